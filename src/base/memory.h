@@ -1,0 +1,29 @@
+// Growable arrays and aligned tables. All of it is released with free().
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+// A zeroed array is empty.
+#define PV_ARRAY(type)                                                                                                 \
+    struct {                                                                                                           \
+        type *items;                                                                                                   \
+        size_t count, capacity;                                                                                        \
+    }
+
+// Makes room for `extra` more items. False, with the array unchanged, when memory runs out.
+#define PV_RESERVE(array, extra)                                                                                       \
+    ((array).capacity - (array).count >= (size_t)(extra) ||                                                            \
+     pv_array_grow(&(array).items, &(array).capacity, (array).count, (extra), sizeof *(array).items))
+
+#define PV_PUSH(array, ...) (PV_RESERVE(array, 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
+
+#define PV_LENGTH(array) (sizeof(array) / sizeof *(array))
+
+bool pv_array_grow(void *items_pointer, size_t *capacity, size_t count, size_t extra, size_t item_size);
+
+// Uninitialised, aligned to a cache line, and followed by one spare line so that a vector load may run
+// past the end. Large tables ask for huge pages, which spare page faults and TLB misses.
+void *pv_table_alloc(size_t count, size_t item_size);

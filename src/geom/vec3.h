@@ -1,0 +1,75 @@
+// Points, directions and planes in double precision.
+
+#pragma once
+
+#include <math.h>
+
+typedef union {
+    struct {
+        double x, y, z;
+    };
+    double at[3];
+} pv_vec3;
+
+// The points p with dot(normal, p) = offset.
+typedef struct {
+    pv_vec3 normal;
+    double offset;
+} pv_plane;
+
+static inline pv_vec3 pv_vec3_make(double x, double y, double z)
+{
+    return (pv_vec3){{x, y, z}};
+}
+
+static inline pv_vec3 pv_vec3_from(const double xyz[3])
+{
+    return pv_vec3_make(xyz[0], xyz[1], xyz[2]);
+}
+
+static inline pv_vec3 pv_add(pv_vec3 a, pv_vec3 b)
+{
+    return pv_vec3_make(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+static inline pv_vec3 pv_sub(pv_vec3 a, pv_vec3 b)
+{
+    return pv_vec3_make(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+static inline pv_vec3 pv_scale(pv_vec3 a, double factor)
+{
+    return pv_vec3_make(a.x * factor, a.y * factor, a.z * factor);
+}
+
+static inline double pv_dot(pv_vec3 a, pv_vec3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline pv_vec3 pv_cross(pv_vec3 a, pv_vec3 b)
+{
+    return pv_vec3_make(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+static inline double pv_length(pv_vec3 a)
+{
+    return sqrt(pv_dot(a, a));
+}
+
+static inline pv_vec3 pv_normalize(pv_vec3 a)
+{
+    return pv_scale(a, 1 / pv_length(a));
+}
+
+// The axis of the largest magnitude; the first of them on a tie.
+static inline int pv_dominant_axis(pv_vec3 a)
+{
+    int axis = fabs(a.y) > fabs(a.x);
+    return fabs(a.z) > fabs(a.at[axis]) ? 2 : axis;
+}
+
+static inline double pv_max_norm(pv_vec3 a)
+{
+    return fabs(a.at[pv_dominant_axis(a)]);
+}

@@ -1,0 +1,56 @@
+// The builder: the input as it was given, in world coordinates. Readers append to its arrays directly and check
+// their own indices; the public pv_builder_add_ calls check everything. Commit judges the geometry.
+
+#pragma once
+
+#include "scene/scene.h"
+
+// Vertices, corners and faces each stay below this, so that ids and counts fit 32 bits with room for triangulation.
+#define PV_MAX_COUNT 1000000000U
+
+// A sphere is a cone whose apex is not used.
+typedef struct {
+    uint32_t face;
+    bool is_sphere;
+    pv_cone cone;
+} pv_curved_face;
+
+// Corner `corner` starts a hole of the face that holds it.
+typedef struct {
+    uint32_t corner;
+} pv_hole;
+
+// A file's own camera. NFF's `angle` runs between the centres of the outermost pixels, at any image size.
+typedef struct {
+    bool given;
+    pv_vec3 eye, target, up;
+    double angle; // degrees
+    int32_t width, height;
+} pv_file_camera;
+
+// The optional arrays may be shorter than what they describe; the missing end counts as zeros.
+struct pv_builder {
+    PV_ARRAY(pv_vec3) vertices;      // a face with one that is not finite becomes degenerate; readers warn of it
+    PV_ARRAY(uint32_t) corners;      // vertex indices, face after face
+    PV_ARRAY(uint32_t) face_ends;    // face f is corners from face_ends[f - 1] up to face_ends[f]; none if it is curved
+    PV_ARRAY(pv_hole) holes;         // in order
+    PV_ARRAY(pv_curved_face) curved; // in order; its cone's `material` is not used
+
+    PV_ARRAY(pv_float4) normals;       // of any length; one that is zero or not finite counts as none
+    PV_ARRAY(uint32_t) corner_normals; // optional: 1 + an index into `normals`, or PV_NO_NORMAL
+    PV_ARRAY(pv_float4) vertex_colors; // optional: linear, with at[3] = 1
+    PV_ARRAY(pv_float4) face_colors;   // optional, likewise
+    PV_ARRAY(int32_t) face_materials;  // optional
+    PV_ARRAY(pv_material) materials;   // starts with the default material
+    PV_ARRAY(pv_light) lights;
+    PV_ARRAY(char *) warnings;
+
+    float ambient[3]; // starts as a default that suits lights which add up to about 1
+    bool has_background;
+    float background[3]; // linear
+    pv_vec3 up;          // starts as y
+    pv_file_camera camera;
+};
+
+// Keeps a warning for the scene; past a few dozen, only a last one that says there were more. False without memory.
+bool pv_builder_warn(pv_builder *builder, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,130 @@
+// The committed scene: one frozen table of primitives that every method reads, which is why they agree.
+//
+// Geometry is held in a local frame, local = (world - center) * scale. Both steps are exact for the vertices:
+// an axis is recentred only when the scene lies within a factor of two of the centre on it, and `scale` is a
+// power of two that brings the largest local coordinate, curved surfaces included, between 1/2 and 1.
+
+#pragma once
+
+#include "base/isa.h"
+#include "base/memory.h"
+#include "geom/vec3.h"
+#include "polyvis.h"
+
+#include <pthread.h>
+
+// A triangle is three vertices, wound as its face is. Otherwise vertex[2] is one of the two marks below,
+// and vertex[0] indexes `polygons` or `quadrics`.
+typedef struct {
+    uint32_t vertex[3];
+} pv_primitive;
+
+#define PV_POLYGON_MARK 0xfffffffeU
+#define PV_QUADRIC_MARK 0xffffffffU
+#define PV_NO_NORMAL 0U
+
+// A planar face that stays whole: one of five or more corners, one with holes, or a self-crossing quad.
+// Every ring has three or more corners, and no corner lies where the one before it does.
+typedef struct {
+    uint32_t first_ring, ring_count; // ring r is polygon_corners[ring_starts[r]] up to ring_starts[r + 1]
+    double thickness;                // how far the farthest corner lies from the plane, in local units
+    bool convex; // one ring that turns once, never the other way, seen along the normal's dominant axis
+    bool varies; // its corners differ in normal or in colour
+} pv_polygon;
+
+// The points base + p with |p|^2 - h^2 = (radius + slope * h)^2, where h = dot(p, axis) lies from 0 to `length`.
+// A sphere has a zero axis, slope and length.
+typedef struct {
+    pv_vec3 base, axis; // a cone's axis is of unit length
+    double radius, slope, length;
+    bool inside_out;
+} pv_quadric;
+
+// Four floats, so that one vector load fetches a normal or a colour.
+typedef struct {
+    float at[4];
+} pv_float4;
+
+// Something derived from the scene when it is first needed, such as a tree.
+typedef struct {
+    _Atomic(void *) data;
+    void (*destroy)(void *data);
+} pv_cache_slot;
+
+typedef enum { PV_CACHE_BVH, PV_CACHE_SLOTS } pv_cache_id;
+
+typedef struct {
+    pthread_mutex_t lock;
+    pv_cache_slot slots[PV_CACHE_SLOTS];
+} pv_cache;
+
+struct pv_scene {
+    pv_isa_id isa;
+    pv_fill_rule fill_rule;
+    pv_vec3 center;
+    double scale;
+    pv_vec3 low, high; // local bounds of the primitives; zero when there are none
+
+    uint32_t vertex_count;
+    pv_vec3 *vertices; // the input's, then the crossing points that triangulation added
+
+    // Primitives are in face order, so a lower primitive never has a higher face id. A degenerate face has none.
+    uint32_t face_count, primitive_count;
+    pv_primitive *primitives;
+    // One a primitive. The normal follows the winding and is scaled by a power of two, so that its largest
+    // component lies from 1 to 2 and planes through lattice points stay exact; a normal along an axis is exactly
+    // 1 or -1. All zero for a quadric.
+    pv_plane *planes;
+    int32_t *primitive_faces;  // NULL when primitive i is face i, for every face
+    uint32_t *face_primitives; // face f is primitives [f] up to [f + 1]; NULL likewise
+
+    uint32_t polygon_count, quadric_count;
+    pv_polygon *polygons;
+    uint32_t *ring_starts;
+    uint32_t *polygon_corners; // vertex indices
+    pv_quadric *quadrics;
+
+    // Shading. Colours are linear, with at[3] = 1, or all zero where the input gave none.
+    uint32_t material_count, light_count;
+    pv_material *materials;         // [0] is the default; `ior` is never 0
+    int32_t *face_materials;        // NULL when all are 0
+    pv_float4 *face_colors;         // may be NULL
+    pv_float4 *vertex_colors;       // may be NULL
+    pv_float4 *normals;             // of unit length; [PV_NO_NORMAL] is zero. NULL when the scene has none
+    pv_primitive *triangle_normals; // one a primitive, in `normals`: all three or none. NULL with `normals`
+    uint32_t *polygon_normals; // beside `polygon_corners`: for all of a face's corners or none. NULL with `normals`
+    pv_light *lights;          // in world coordinates
+    float ambient[3];          // used when there are lights
+    bool has_background;
+    float background[3];
+    pv_vec3 up; // the file format's
+
+    pv_cache *cache;
+};
+
+static inline bool pv_is_triangle(pv_primitive primitive)
+{
+    return primitive.vertex[2] < PV_POLYGON_MARK;
+}
+
+static inline int32_t pv_face_of(const pv_scene *scene, uint32_t primitive)
+{
+    return scene->primitive_faces ? scene->primitive_faces[primitive] : (int32_t)primitive;
+}
+
+static inline int32_t pv_material_of(const pv_scene *scene, uint32_t primitive)
+{
+    return scene->face_materials ? scene->face_materials[pv_face_of(scene, primitive)] : 0;
+}
+
+static inline pv_vec3 pv_to_local(const pv_scene *scene, pv_vec3 world)
+{
+    return pv_scale(pv_sub(world, scene->center), scene->scale);
+}
+
+// Local bounds of a quadric.
+void pv_quadric_bounds(const pv_quadric *quadric, pv_vec3 *low, pv_vec3 *high);
+
+// The slot's data, made by `make` on first use, once, whichever threads ask. NULL when `make` fails.
+void *pv_scene_cached(const pv_scene *scene, pv_cache_id id, void *(*make)(const pv_scene *scene, int threads),
+                      void (*destroy)(void *data), int threads);
