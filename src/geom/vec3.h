@@ -3,6 +3,8 @@
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 typedef union {
     struct {
@@ -72,4 +74,47 @@ static inline int pv_dominant_axis(pv_vec3 a)
 static inline double pv_max_norm(pv_vec3 a)
 {
     return fabs(a.at[pv_dominant_axis(a)]);
+}
+
+static inline double pv_sum_norm(pv_vec3 a)
+{
+    return fabs(a.x) + fabs(a.y) + fabs(a.z);
+}
+
+static inline bool pv_vec3_equal(pv_vec3 a, pv_vec3 b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+static inline bool pv_vec3_is_finite(pv_vec3 a)
+{
+    return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);
+}
+
+static inline pv_vec3 pv_vec3_min(pv_vec3 a, pv_vec3 b)
+{
+    return pv_vec3_make(a.x < b.x ? a.x : b.x, a.y < b.y ? a.y : b.y, a.z < b.z ? a.z : b.z);
+}
+
+static inline pv_vec3 pv_vec3_max(pv_vec3 a, pv_vec3 b)
+{
+    return pv_vec3_make(a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y, a.z > b.z ? a.z : b.z);
+}
+
+// The power of two that brings `magnitude`, which must be below 2^1023, from 1 up to 2. Zero and subnormals get 2^1023.
+static inline double pv_unit_scale(double magnitude)
+{
+    union {
+        double value;
+        uint64_t bits;
+    } number = {magnitude};
+    number.bits = (2046 - (number.bits >> 52 & 2047)) << 52;
+    return number.value;
+}
+
+// Of unit length, however large or small `a` is. Not finite when `a` is zero.
+static inline pv_vec3 pv_direction_of(pv_vec3 a)
+{
+    double largest = pv_max_norm(a);
+    return pv_normalize(pv_vec3_make(a.x / largest, a.y / largest, a.z / largest));
 }

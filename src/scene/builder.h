@@ -5,6 +5,8 @@
 
 #include "scene/scene.h"
 
+#include <string.h>
+
 // Vertices, corners and faces each stay below this, so that ids and counts fit 32 bits with room for triangulation.
 #define PV_MAX_COUNT 1000000000U
 
@@ -19,14 +21,6 @@ typedef struct {
 typedef struct {
     uint32_t corner;
 } pv_hole;
-
-// A file's own camera. NFF's `angle` runs between the centres of the outermost pixels, at any image size.
-typedef struct {
-    bool given;
-    pv_vec3 eye, target, up;
-    double angle; // degrees
-    int32_t width, height;
-} pv_file_camera;
 
 // The optional arrays may be shorter than what they describe; the missing end counts as zeros.
 struct pv_builder {
@@ -54,3 +48,33 @@ struct pv_builder {
 
 // Keeps a warning for the scene; past a few dozen, only a last one that says there were more. False without memory.
 bool pv_builder_warn(pv_builder *builder, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// Checks that `material` is one of the builder's. `name` is the argument that gave it.
+pv_status pv_builder_check_material(const pv_builder *builder, int32_t material, const char *name, pv_error *error);
+
+// Checks that `extra` more of something, of which there are `count`, stay within PV_MAX_COUNT.
+pv_status pv_check_count(size_t count, size_t extra, const char *things, pv_error *error);
+
+// Fills an optional array with zeros up to `length` items. False without memory.
+#define PV_PAD(array, length)                                                                                          \
+    ((array).count >= (length) ||                                                                                      \
+     (PV_RESERVE(array, (length) - (array).count) &&                                                                   \
+      (memset((array).items + (array).count, 0, ((length) - (array).count) * sizeof *(array).items),                   \
+       (array).count = (length), true)))
+
+// Of unit length, or zero for a vector that has no direction.
+static inline pv_float4 pv_shading_normal(pv_vec3 vector)
+{
+    pv_vec3 unit = pv_direction_of(vector);
+    return pv_vec3_is_finite(unit) ? (pv_float4){{(float)unit.x, (float)unit.y, (float)unit.z, 0}} : (pv_float4){{0}};
+}
+
+static inline pv_vec3 pv_vec3_of_floats(pv_float4 floats)
+{
+    return pv_vec3_make(floats.at[0], floats.at[1], floats.at[2]);
+}
+
+static inline bool pv_has_direction(pv_float4 normal)
+{
+    return normal.at[0] != 0 || normal.at[1] != 0 || normal.at[2] != 0;
+}

@@ -45,6 +45,28 @@ typedef struct {
     float at[4];
 } pv_float4;
 
+// A file's own camera. NFF's `angle` runs between the centres of the outermost pixels, at any image size.
+typedef struct {
+    bool given;
+    pv_vec3 eye, target, up;
+    double angle; // degrees
+    int32_t width, height;
+} pv_file_camera;
+
+// What commit found a face to be. Only a triangulation tells whether a tangled polygon crosses itself, so that
+// waits for pv_scene_info.
+typedef enum {
+    PV_FACE_TRIANGLE,
+    PV_FACE_CONVEX,
+    PV_FACE_CONCAVE_QUAD,
+    PV_FACE_TANGLED, // any other planar face
+    PV_FACE_NOT_PLANAR,
+    PV_FACE_DEGENERATE,
+    PV_FACE_SPHERE,
+    PV_FACE_CONE,
+    PV_FACE_KINDS
+} pv_face_kind;
+
 // Something derived from the scene when it is first needed, such as a tree.
 typedef struct {
     _Atomic(void *) data;
@@ -66,7 +88,7 @@ struct pv_scene {
     pv_vec3 low, high; // local bounds of the primitives; zero when there are none
 
     uint32_t vertex_count;
-    pv_vec3 *vertices; // the input's, then the crossing points that triangulation added
+    pv_vec3 *vertices; // the input's, then the crossing points that triangulation added; unused ones mean nothing
 
     // Primitives are in face order, so a lower primitive never has a higher face id. A degenerate face has none.
     uint32_t face_count, primitive_count;
@@ -98,6 +120,12 @@ struct pv_scene {
     bool has_background;
     float background[3];
     pv_vec3 up; // the file format's
+    pv_file_camera camera;
+
+    uint32_t input_vertex_count;
+    uint32_t kind_counts[PV_FACE_KINDS];
+    size_t warning_count;
+    char **warnings;
 
     pv_cache *cache;
 };
@@ -121,6 +149,35 @@ static inline pv_vec3 pv_to_local(const pv_scene *scene, pv_vec3 world)
 {
     return pv_scale(pv_sub(world, scene->center), scene->scale);
 }
+
+static inline pv_vec3 pv_to_world(const pv_scene *scene, pv_vec3 local)
+{
+    return pv_add(pv_scale(local, 1 / scene->scale), scene->center);
+}
+
+// The vertex indices of a triangle, or of all a polygon's rings. A quadric has none.
+static inline const uint32_t *pv_primitive_corners(const pv_scene *scene, uint32_t primitive, uint32_t *count)
+{
+    const uint32_t *vertex = scene->primitives[primitive].vertex;
+    if (vertex[2] != PV_POLYGON_MARK) {
+        *count = vertex[2] == PV_QUADRIC_MARK ? 0 : 3;
+        return vertex;
+    }
+    const pv_polygon *polygon = &scene->polygons[vertex[0]];
+    const uint32_t *starts = scene->ring_starts + polygon->first_ring;
+    *count = starts[polygon->ring_count] - starts[0];
+    return scene->polygon_corners + starts[0];
+}
+
+// Whether the infinite line, in local coordinates, passes through a triangle or a polygon: the exact rule.
+bool pv_primitive_meets_line(const pv_scene *scene, uint32_t primitive, const pv_vec3 *origin,
+                             const pv_vec3 *direction);
+
+// Local bounds. A polygon's are grown by twice its thickness, so that they hold its part of the plane too.
+void pv_primitive_bounds(const pv_scene *scene, uint32_t primitive, pv_vec3 *low, pv_vec3 *high);
+
+// The quadric's point that lies farthest along `direction`, which is of unit length.
+pv_vec3 pv_quadric_extreme(const pv_quadric *quadric, pv_vec3 direction);
 
 // Local bounds of a quadric.
 void pv_quadric_bounds(const pv_quadric *quadric, pv_vec3 *low, pv_vec3 *high);

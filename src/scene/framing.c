@@ -1,0 +1,156 @@
+// Each side of the view is a plane. Pushed in until it touches the model, it rests on the point that lies farthest
+// along its normal, so one pass over the vertices finds the tightest view. All of it happens in the local frame.
+
+#include "scene/framing.h"
+
+enum { FACING_SAMPLES = 4096, CENTERING_STEPS = 4 };
+
+static const double filled_share = 0.9; // of the picture's width or height
+
+typedef struct {
+    const pv_scene *scene;
+    bool *used; // one a vertex
+    pv_vec3 forward;
+} framed_model;
+
+// A point's place along one axis of the picture, and along the view.
+typedef struct {
+    double across, depth;
+} side_view;
+
+// One axis of the picture, and the points that its two sides rest on.
+typedef struct {
+    pv_vec3 axis;
+    double pixels;
+    double slope; // of the sides; 0 when they are parallel
+    side_view low, high;
+    double middle;
+} picture_axis;
+
+static void touch_model(const framed_model *model, picture_axis *sides)
+{
+    const pv_scene *scene = model->scene;
+    pv_vec3 back = pv_scale(model->forward, -sides->slope);
+    pv_vec3 normals[2] = {pv_normalize(pv_sub(back, sides->axis)), pv_normalize(pv_add(back, sides->axis))};
+    double most[2] = {-INFINITY, -INFINITY};
+    pv_vec3 touching[2] = {0};
+    for (size_t i = 0; i < (size_t)scene->vertex_count + scene->quadric_count; i++) {
+        bool is_vertex = i < scene->vertex_count;
+        if (is_vertex && !model->used[i]) {
+            continue;
+        }
+        for (int k = 0; k < 2; k++) {
+            pv_vec3 point = is_vertex ? scene->vertices[i]
+                                      : pv_quadric_extreme(&scene->quadrics[i - scene->vertex_count], normals[k]);
+            if (pv_dot(point, normals[k]) > most[k]) {
+                most[k] = pv_dot(point, normals[k]);
+                touching[k] = point;
+            }
+        }
+    }
+    sides->low = (side_view){pv_dot(touching[0], sides->axis), pv_dot(touching[0], model->forward)};
+    sides->high = (side_view){pv_dot(touching[1], sides->axis), pv_dot(touching[1], model->forward)};
+}
+
+// Sets `middle`, and returns half the distance between the sides at depth 0.
+static double fit_sides(const framed_model *model, picture_axis *sides, const pv_vec3 *target)
+{
+    touch_model(model, sides);
+    double low = sides->low.across + sides->slope * sides->low.depth;
+    double high = sides->high.across - sides->slope * sides->high.depth;
+    sides->middle = target ? pv_dot(*target, sides->axis) : (low + high) / 2;
+    return fmax(high - sides->middle, sides->middle - low);
+}
+
+// Narrows sides that have room to spare until they meet at the eye's depth, which centres the model between them.
+static void center_sides(const framed_model *model, picture_axis *sides, double eye_depth)
+{
+    for (int step = 1;; step++) {
+        double low_distance = sides->low.depth - eye_depth;
+        double slope = (sides->high.across - sides->low.across) / (low_distance + sides->high.depth - eye_depth);
+        sides->middle = sides->low.across + slope * low_distance;
+        if (step == CENTERING_STEPS || fabs(slope - sides->slope) <= 0.01 * sides->slope) {
+            return;
+        }
+        sides->slope = slope;
+        touch_model(model, sides);
+    }
+}
+
+// Returns the eye's depth.
+static double fit_perspective(const framed_model *model, picture_axis sides[2], double focal, const pv_vec3 *target)
+{
+    // Keep clear of a spike that points at the eye.
+    picture_axis along = {.axis = model->forward};
+    touch_model(model, &along);
+    double nearest = target ? fmin(along.low.depth, pv_dot(*target, model->forward)) : along.low.depth;
+    double depth = nearest - 0.05 * fmax(along.high.depth - nearest, 0x1p-10);
+    for (int k = 0; k < 2; k++) {
+        sides[k].slope = filled_share * sides[k].pixels / 2 / focal;
+        depth = fmin(depth, -fit_sides(model, &sides[k], target) / sides[k].slope);
+    }
+    for (int k = 0; k < 2 && !target; k++) {
+        center_sides(model, &sides[k], depth);
+    }
+    return depth;
+}
+
+// Returns the eye's depth, which is outside the scene's box.
+static double fit_orthographic(const framed_model *model, picture_axis sides[2], pv_camera *camera,
+                               const pv_vec3 *target)
+{
+    const pv_scene *scene = model->scene;
+    double diagonal = pv_length(pv_sub(scene->high, scene->low));
+    double pixel = 0;
+    for (int k = 0; k < 2; k++) {
+        pixel = fmax(pixel, 2 * fit_sides(model, &sides[k], target) / (filled_share * sides[k].pixels));
+    }
+    if (camera->fy == 0) {
+        camera->fx = camera->fy = scene->scale / (pixel > 0 ? pixel : 1);
+    }
+    return pv_dot(pv_add(scene->low, scene->high), model->forward) / 2 - (diagonal > 0 ? diagonal : 1);
+}
+
+bool pv_frame_scene(pv_camera *camera, const pv_scene *scene, const pv_vec3 *target)
+{
+    framed_model model = {scene, calloc((size_t)scene->vertex_count + 1, sizeof(bool)), pv_vec3_from(camera->forward)};
+    if (!model.used) {
+        return false;
+    }
+    for (uint32_t primitive = 0; primitive < scene->primitive_count; primitive++) {
+        uint32_t count = 0;
+        const uint32_t *corners = pv_primitive_corners(scene, primitive, &count);
+        for (uint32_t i = 0; i < count; i++) {
+            model.used[corners[i]] = true;
+        }
+    }
+    pv_vec3 local_target = target ? pv_to_local(scene, *target) : scene->low;
+    const pv_vec3 *middle = target ? &local_target : NULL;
+    picture_axis sides[2] = {{.axis = pv_vec3_from(camera->right), .pixels = camera->width},
+                             {.axis = pv_vec3_from(camera->down), .pixels = camera->height}};
+    double depth = camera->projection == PV_PERSPECTIVE ? fit_perspective(&model, sides, camera->fy, middle)
+                                                        : fit_orthographic(&model, sides, camera, middle);
+    free(model.used);
+    pv_vec3 eye = pv_add(pv_scale(sides[0].axis, sides[0].middle), pv_scale(sides[1].axis, sides[1].middle));
+    eye = pv_to_world(scene, pv_add(eye, pv_scale(model.forward, depth)));
+    for (int axis = 0; axis < 3; axis++) {
+        camera->eye[axis] = eye.at[axis];
+    }
+    return true;
+}
+
+double pv_facing_share(const pv_scene *scene, pv_vec3 direction)
+{
+    double facing = 0;
+    double total = 0;
+    for (uint32_t i = 0; i < scene->primitive_count; i += scene->primitive_count / FACING_SAMPLES + 1) {
+        pv_vec3 low;
+        pv_vec3 high;
+        pv_primitive_bounds(scene, i, &low, &high);
+        double weight = pv_dot(pv_sub(high, low), pv_sub(high, low));
+        pv_vec3 normal = scene->planes[i].normal;
+        facing += weight * (pv_sum_norm(normal) > 0 ? fabs(pv_dot(pv_normalize(normal), direction)) : 1);
+        total += weight;
+    }
+    return total > 0 ? facing / total : 1;
+}

@@ -1,0 +1,396 @@
+// Judging faces: each becomes triangles, a whole polygon, a quadric or nothing. Only what has exactly no area is
+// dropped, since a missing sliver is a hole in a closed surface.
+
+#include "geom/ring.h"
+#include "scene/batch.h"
+// TRI_INCLUDE
+
+typedef struct {
+    const pv_builder *builder;
+    pv_batch *batch;
+    pv_fill_rule fill_rule;
+    size_t next_hole, next_curved;
+
+    // The face in hand, without repeated corners.
+    uint32_t face;
+    PV_ARRAY(pv_corner) corners;
+    PV_ARRAY(uint32_t) ring_starts; // and the end of the last ring
+    PV_ARRAY(pv_vec3) points;       // times `scale`, a power of two that keeps their products in range
+    PV_ARRAY(pv_vec2) projected;
+    double scale;
+    bool smooth; // every corner has a normal
+    // TRI_FIELD
+} face_judge;
+
+static pv_corner corner_at(const pv_builder *builder, uint32_t corner)
+{
+    return (pv_corner){builder->corners.items[corner],
+                       builder->corner_normals.count ? builder->corner_normals.items[corner] : PV_NO_NORMAL};
+}
+
+static bool add_primitive(face_judge *judge, pv_primitive shape, pv_primitive normals)
+{
+    return PV_PUSH(judge->batch->primitives, (pv_batch_primitive){shape, normals, (int32_t)judge->face});
+}
+
+static bool add_triangle(face_judge *judge, pv_corner a, pv_corner b, pv_corner c)
+{
+    return add_primitive(judge, (pv_primitive){{a.vertex, b.vertex, c.vertex}},
+                         (pv_primitive){{a.normal, b.normal, c.normal}});
+}
+
+// Takes corners of the face in hand.
+static bool add_if_it_has_area(face_judge *judge, uint32_t a, uint32_t b, uint32_t c)
+{
+    const pv_vec3 *points = judge->points.items;
+    const pv_corner *corners = judge->corners.items;
+    return pv_sum_norm(pv_triangle_normal(&points[a], &points[b], &points[c])) == 0 ||
+           add_triangle(judge, corners[a], corners[b], corners[c]);
+}
+
+// ---- Reading a face
+
+// Leaves out corners that repeat the one before, and then a ring of fewer than three. There is room already.
+static void read_ring(face_judge *judge, uint32_t start, uint32_t end)
+{
+    pv_vec3 *points = judge->points.items;
+    size_t first = judge->points.count;
+    size_t count = first;
+    for (uint32_t i = start; i < end; i++) {
+        judge->corners.items[count] = corner_at(judge->builder, i);
+        points[count] = pv_scale(judge->builder->vertices.items[judge->corners.items[count].vertex], judge->scale);
+        count += count == first || !pv_vec3_equal(points[count], points[count - 1]);
+    }
+    count -= count > first + 1 && pv_vec3_equal(points[count - 1], points[first]);
+    if (count >= first + 3) {
+        judge->points.count = judge->corners.count = count;
+        judge->ring_starts.items[judge->ring_starts.count++] = (uint32_t)count;
+    }
+}
+
+// Sets `scale` and `smooth`. False when a corner is not finite.
+static bool survey_corners(face_judge *judge, uint32_t start, uint32_t end)
+{
+    const pv_builder *builder = judge->builder;
+    double reach = 0;
+    judge->smooth = builder->corner_normals.count > 0;
+    for (uint32_t i = start; i < end; i++) {
+        pv_corner corner = corner_at(builder, i);
+        pv_vec3 position = builder->vertices.items[corner.vertex];
+        if (!pv_vec3_is_finite(position)) {
+            return false;
+        }
+        reach = pv_max_norm(position) > reach ? pv_max_norm(position) : reach;
+        judge->smooth = judge->smooth && pv_has_direction(builder->normals.items[corner.normal]);
+    }
+    judge->scale = pv_unit_scale(reach / 2);
+    return true;
+}
+
+// Leaves no corners when the outer ring is too short or any corner is not finite. False without memory.
+static bool read_face(face_judge *judge, uint32_t start, uint32_t end, size_t first_hole)
+{
+    size_t hole_count = judge->next_hole - first_hole;
+    judge->corners.count = judge->points.count = judge->ring_starts.count = 0;
+    if (!PV_RESERVE(judge->corners, end - start) || !PV_RESERVE(judge->points, end - start) ||
+        !PV_RESERVE(judge->projected, end - start) || !PV_RESERVE(judge->ring_starts, hole_count + 2)) {
+        return false;
+    }
+    judge->ring_starts.items[judge->ring_starts.count++] = 0;
+    bool sound = survey_corners(judge, start, end);
+    for (size_t ring = 0; sound && ring <= hole_count; ring++) {
+        uint32_t ring_end = ring < hole_count ? judge->builder->holes.items[first_hole + ring].corner : end;
+        read_ring(judge, start, ring_end);
+        start = ring_end;
+        sound = judge->points.count > 0;
+    }
+    for (size_t i = 0; !judge->smooth && i < judge->corners.count; i++) {
+        judge->corners.items[i].normal = PV_NO_NORMAL;
+    }
+    return true;
+}
+
+// Looks at the face from its front. A planar one keeps two of its coordinates, so that the tests on it are exact.
+static void project(face_judge *judge, pv_vec3 normal, bool planar)
+{
+    const pv_vec3 *points = judge->points.items;
+    int axis = pv_dominant_axis(normal);
+    if (planar) {
+        for (size_t i = 0; i < judge->points.count; i++) {
+            judge->projected.items[i] = pv_drop_axis(&points[i], axis);
+        }
+        return;
+    }
+    pv_vec3 beside = {{0, 0, 0}};
+    beside.at[(axis + 2) % 3] = 1;
+    pv_vec3 across = pv_normalize(pv_cross(beside, normal));
+    pv_vec3 upwards = pv_normalize(pv_cross(normal, across));
+    for (size_t i = 0; i < judge->points.count; i++) {
+        pv_vec3 offset = pv_sub(points[i], points[0]);
+        judge->projected.items[i] = (pv_vec2){pv_dot(offset, across), pv_dot(offset, upwards)};
+    }
+}
+
+// ---- What a face becomes
+
+static bool differ(const pv_float4 *table, uint32_t a, uint32_t b)
+{
+    return table[a].at[3] != table[b].at[3] || !pv_vec3_equal(pv_vec3_of_floats(table[a]), pv_vec3_of_floats(table[b]));
+}
+
+static bool add_polygon(face_judge *judge, pv_vec3 normal, bool convex)
+{
+    pv_batch *batch = judge->batch;
+    const pv_builder *builder = judge->builder;
+    const pv_corner *corners = judge->corners.items;
+    pv_polygon polygon = {.first_ring = (uint32_t)batch->ring_ends.count,
+                          .ring_count = (uint32_t)judge->ring_starts.count - 1,
+                          .convex = convex};
+    for (uint32_t ring = 1; ring <= polygon.ring_count; ring++) {
+        if (!PV_PUSH(batch->ring_ends, (uint32_t)batch->corners.count + judge->ring_starts.items[ring])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < judge->corners.count; i++) {
+        polygon.varies = polygon.varies ||
+                         (judge->smooth && differ(builder->normals.items, corners[0].normal, corners[i].normal)) ||
+                         (builder->vertex_colors.count &&
+                          differ(builder->vertex_colors.items, corners[0].vertex, corners[i].vertex));
+        if (!PV_PUSH(batch->corners, corners[i])) {
+            return false;
+        }
+    }
+    return add_primitive(judge, (pv_primitive){{(uint32_t)batch->polygons.count, 0, PV_POLYGON_MARK}},
+                         (pv_primitive){{0}}) &&
+           PV_PUSH(batch->polygons, (pv_batch_polygon){polygon, normal});
+}
+
+// TRI_BEGIN
+static bool add_triangulation(face_judge *judge)
+{
+    for (uint32_t i = 2; i < judge->ring_starts.items[1]; i++) {
+        if (!add_if_it_has_area(judge, 0, i - 1, i)) {
+            return false;
+        }
+    }
+    return true;
+}
+// TRI_END
+
+// Whether the diagonal from corner `from` of a quad stays within it.
+static bool diagonal_is_inside(const pv_vec2 *quad, uint32_t from)
+{
+    return pv_orient2(quad[from], quad[from + 1], quad[from + 2]) *
+               pv_orient2(quad[from], quad[from + 2], quad[(from + 3) % 4]) >=
+           0;
+}
+
+// Takes the face in hand, which has corners.
+static bool add_face(face_judge *judge, pv_face_kind *kind)
+{
+    size_t count = judge->points.count;
+    if (count == 3) {
+        *kind = PV_FACE_TRIANGLE;
+        return add_if_it_has_area(judge, 0, 1, 2);
+    }
+    pv_vec3 normal;
+    pv_fit fit = pv_fit_plane(judge->points.items, judge->ring_starts.items[1], count, &normal);
+    if (fit == PV_FIT_COLLINEAR) {
+        return true;
+    }
+    bool planar = fit == PV_FIT_PLANAR;
+    project(judge, normal, planar);
+    bool convex = planar && judge->ring_starts.count == 2 && pv_ring_is_convex(judge->projected.items, count);
+    *kind = !planar ? PV_FACE_NOT_PLANAR : convex ? PV_FACE_CONVEX : PV_FACE_TANGLED;
+    for (uint32_t from = 0; count == 4 && from < 2; from++) {
+        if (diagonal_is_inside(judge->projected.items, from)) {
+            *kind = *kind == PV_FACE_TANGLED ? PV_FACE_CONCAVE_QUAD : *kind;
+            return add_if_it_has_area(judge, from, from + 1, from + 2) &&
+                   add_if_it_has_area(judge, from, from + 2, (from + 3) % 4);
+        }
+    }
+    return planar ? add_polygon(judge, normal, convex) : add_triangulation(judge);
+}
+
+static bool add_quadric(face_judge *judge, const pv_curved_face *face, pv_face_kind *kind)
+{
+    const pv_cone *cone = &face->cone;
+    pv_quadric quadric = {.base = pv_vec3_from(cone->base),
+                          .radius = fabs(cone->base_radius),
+                          .inside_out = cone->base_radius < 0 || (!face->is_sphere && cone->apex_radius < 0)};
+    if (!face->is_sphere) {
+        pv_vec3 span = pv_sub(pv_vec3_from(cone->apex), quadric.base);
+        quadric.axis = pv_direction_of(span);
+        quadric.length = pv_dot(span, quadric.axis);
+        quadric.slope = (fabs(cone->apex_radius) - quadric.radius) / quadric.length;
+    }
+    pv_bounds bounds;
+    pv_quadric_bounds(&quadric, &bounds.low, &bounds.high);
+    if ((quadric.radius == 0 && quadric.slope == 0) || !isfinite(quadric.slope) || !pv_vec3_is_finite(bounds.low) ||
+        !pv_vec3_is_finite(bounds.high)) {
+        return true;
+    }
+    *kind = face->is_sphere ? PV_FACE_SPHERE : PV_FACE_CONE;
+    pv_bounds_join(&judge->batch->bounds, bounds);
+    return add_primitive(judge, (pv_primitive){{(uint32_t)judge->batch->quadrics.count, 0, PV_QUADRIC_MARK}},
+                         (pv_primitive){{0}}) &&
+           PV_PUSH(judge->batch->quadrics, quadric);
+}
+
+// ---- The common faces, quickly
+
+static inline bool is_sound_triangle(const pv_vec3 *vertices, const uint32_t *corners)
+{
+    pv_vec3 normal;
+    const pv_vec3 *a = &vertices[corners[0]];
+    const pv_vec3 *b = &vertices[corners[1]];
+    const pv_vec3 *c = &vertices[corners[2]];
+    if (pv_triangle_normal_quick(a, b, c, &normal)) {
+        return true;
+    }
+    double size = pv_sum_norm(pv_triangle_normal_exact(a, b, c));
+    return size > 0x1p-600 && size < 0x1p600;
+}
+
+// Whether the quad is clearly convex, seen along Newell's normal. If so, says whether it is planar.
+static bool is_sound_quad(const pv_vec3 *vertices, const uint32_t *corners, pv_face_kind *kind)
+{
+    pv_vec3 halves[4];
+    pv_bounds bounds = pv_bounds_empty();
+    for (int i = 0; i < 4; i++) {
+        const pv_vec3 *corner = &vertices[corners[i]];
+        pv_bounds_add(&bounds, *corner);
+        if (!pv_triangle_normal_quick(corner, &vertices[corners[(i + 1) % 4]], &vertices[corners[(i + 2) % 4]],
+                                      &halves[i])) {
+            return false;
+        }
+    }
+    pv_vec3 normal = pv_add(halves[0], halves[2]);
+    double area = pv_length(normal);
+    if (!(area > 0x1p-300 && area < 0x1p300 && pv_dot(halves[0], halves[2]) > 0 && pv_dot(halves[1], halves[3]) > 0)) {
+        return false;
+    }
+    // The normal is at right angles to both diagonals, and the best plane lies halfway between them.
+    double gap = fabs(pv_dot(normal, pv_sub(vertices[corners[1]], vertices[corners[0]]))) / area;
+    *kind = gap <= 2 * PV_PLANAR_TOLERANCE * pv_length(pv_sub(bounds.high, bounds.low)) ? PV_FACE_CONVEX
+                                                                                        : PV_FACE_NOT_PLANAR;
+    return true;
+}
+
+static bool is_plain(pv_batch *batch, const pv_builder *builder)
+{
+    const pv_vec3 *vertices = builder->vertices.items;
+    pv_bounds bounds = batch->bounds;
+    uint32_t start = pv_face_start(builder, batch->first_face);
+    for (uint32_t face = batch->first_face; face < batch->end_face; face++, start += 3) {
+        if (builder->face_ends.items[face] != start + 3) {
+            return false;
+        }
+        const uint32_t *corners = builder->corners.items + start;
+        if (!is_sound_triangle(vertices, corners)) {
+            return false;
+        }
+        pv_bounds_add(&bounds, vertices[corners[0]]);
+        pv_bounds_add(&bounds, vertices[corners[1]]);
+        pv_bounds_add(&bounds, vertices[corners[2]]);
+    }
+    batch->bounds = bounds;
+    return true;
+}
+
+// ---- A batch
+
+static bool judge_face(face_judge *judge, pv_face_kind *kind)
+{
+    const pv_builder *builder = judge->builder;
+    if (judge->next_curved < builder->curved.count && builder->curved.items[judge->next_curved].face == judge->face) {
+        return add_quadric(judge, &builder->curved.items[judge->next_curved++], kind);
+    }
+    uint32_t start = pv_face_start(builder, judge->face);
+    uint32_t end = builder->face_ends.items[judge->face];
+    size_t first_hole = judge->next_hole;
+    while (judge->next_hole < builder->holes.count && builder->holes.items[judge->next_hole].corner < end) {
+        judge->next_hole++;
+    }
+    if (end - start < 3) {
+        return true;
+    }
+    if (judge->next_hole == first_hole) {
+        const uint32_t *corners = builder->corners.items + start;
+        *kind = PV_FACE_TRIANGLE;
+        if ((end - start == 3 && is_sound_triangle(builder->vertices.items, corners)) ||
+            (end - start == 4 && is_sound_quad(builder->vertices.items, corners, kind))) {
+            pv_corner first = corner_at(builder, start);
+            pv_corner third = corner_at(builder, start + 2);
+            return add_triangle(judge, first, corner_at(builder, start + 1), third) &&
+                   (end - start == 3 || add_triangle(judge, first, third, corner_at(builder, start + 3)));
+        }
+    }
+    return read_face(judge, start, end, first_hole) && (judge->points.count == 0 || add_face(judge, kind));
+}
+
+// How many of the items, which are in order and start with a uint32_t key, have a key below `key`.
+static size_t count_below(const void *items, size_t count, size_t item_size, uint32_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (*(const uint32_t *)((const char *)items + middle * item_size) < key) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+static void add_corners_to_bounds(pv_batch *batch, const pv_builder *builder)
+{
+    const pv_vec3 *vertices = builder->vertices.items;
+    size_t given = builder->vertices.count;
+    pv_bounds bounds = batch->bounds;
+    for (size_t i = 0; i < batch->primitives.count; i++) {
+        pv_primitive shape = batch->primitives.items[i].shape;
+        for (int k = 0; k < 3 && pv_is_triangle(shape); k++) {
+            uint32_t vertex = shape.vertex[k];
+            pv_bounds_add(&bounds, vertex < given ? vertices[vertex] : batch->added.items[vertex - given].position);
+        }
+    }
+    for (size_t i = 0; i < batch->corners.count; i++) {
+        pv_bounds_add(&bounds, vertices[batch->corners.items[i].vertex]);
+    }
+    batch->bounds = bounds;
+}
+
+void pv_batch_judge(pv_batch *batch, const pv_builder *builder, pv_fill_rule fill_rule)
+{
+    batch->bounds = pv_bounds_empty();
+    face_judge judge = {.builder = builder, .batch = batch, .fill_rule = fill_rule};
+    judge.next_hole = count_below(builder->holes.items, builder->holes.count, sizeof(pv_hole),
+                                  pv_face_start(builder, batch->first_face));
+    judge.next_curved =
+        count_below(builder->curved.items, builder->curved.count, sizeof(pv_curved_face), batch->first_face);
+    bool has_holes = judge.next_hole < builder->holes.count &&
+                     builder->holes.items[judge.next_hole].corner < pv_face_start(builder, batch->end_face);
+    batch->plain = !has_holes && is_plain(batch, builder);
+    if (batch->plain) {
+        batch->kind_counts[PV_FACE_TRIANGLE] = batch->end_face - batch->first_face;
+        return;
+    }
+    for (judge.face = batch->first_face; judge.face < batch->end_face; judge.face++) {
+        size_t before = batch->primitives.count;
+        pv_face_kind kind = PV_FACE_DEGENERATE;
+        if (!judge_face(&judge, &kind)) {
+            batch->status = batch->status ? batch->status : PV_ERROR_MEMORY;
+            batch->failed_face = judge.face;
+            break;
+        }
+        batch->kind_counts[batch->primitives.count > before ? kind : PV_FACE_DEGENERATE]++;
+    }
+    add_corners_to_bounds(batch, builder);
+    free(judge.corners.items);
+    free(judge.ring_starts.items);
+    free(judge.points.items);
+    free(judge.projected.items);
+    // TRI_FREE
+}
