@@ -1,0 +1,141 @@
+// Loading a scene: the ending picks the reader, or else the content does. When the reader fails, the file is looked at
+// once more, since "it is a web page" helps more than a complaint about its first word.
+
+#include "formats/formats.h"
+#include "formats/mesh.h"
+#include "formats/text.h"
+
+typedef struct {
+    const char *title, *ending;
+    bool (*recognises)(pv_reader reader);
+    bool (*read)(pv_reader *reader);
+} file_format;
+
+// The surest tests come first.
+static const file_format formats[] = {
+    {"STL", ".stl", pv_is_stl, pv_read_stl}, {"PLY", ".ply", pv_is_ply, pv_read_ply},
+    {"OFF", ".off", pv_is_off, pv_read_off}, {"OBJ", ".obj", pv_is_obj, pv_read_obj},
+    {"NFF", ".nff", pv_is_nff, pv_read_nff},
+};
+
+static bool remove_ending(pv_word *path, const char *ending)
+{
+    size_t length = strlen(ending);
+    if (path->length < length || !pv_starts_with(path->start + path->length - length, ending)) {
+        return false;
+    }
+    path->length -= length;
+    return true;
+}
+
+static const file_format *format_by_ending(const char *path)
+{
+    pv_word rest = {path, strlen(path)};
+    remove_ending(&rest, ".gz");
+    for (size_t i = 0; i < PV_LENGTH(formats); i++) {
+        if (remove_ending(&rest, formats[i].ending)) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+static const file_format *format_by_content(const pv_reader *reader)
+{
+    for (size_t i = 0; i < PV_LENGTH(formats); i++) {
+        if (formats[i].recognises(*reader)) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+// What is often found under a model's name.
+static const char *describe_impostor(pv_reader reader)
+{
+    static const struct {
+        const char *start, *description;
+    } impostors[] = {
+        {"<!doctype html", "a web page; download the model itself"},
+        {"<html", "a web page; download the model itself"},
+        {"version https://git-lfs", "a Git LFS pointer; run \"git lfs pull\""},
+        {"pk\3\4", "a zip archive"},
+        {"{\\rtf", "rich text; save it as plain text"},
+    };
+    pv_next_word(&reader);
+    for (size_t i = 0; i < PV_LENGTH(impostors); i++) {
+        if (pv_starts_with(reader.at, impostors[i].start)) {
+            return impostors[i].description;
+        }
+    }
+    return NULL;
+}
+
+// Replaces the message if the file as a whole is the cause. `reader` is at the start, and `format` may be NULL.
+static void explain_failure(const pv_reader *reader, const file_format *format)
+{
+    if (!pv_text_check_encoding(reader) || (format && format->recognises(*reader))) {
+        return;
+    }
+    const char *title = format ? format->title : "OBJ, STL, PLY, OFF or NFF";
+    const char *article = title[0] == 'P' ? "a" : "an";
+    const char *impostor = describe_impostor(*reader);
+    const file_format *actual = format_by_content(reader);
+    if (reader->at == reader->end) {
+        pv_reader_report(reader, NULL, "the file is empty");
+    } else if (impostor) {
+        pv_reader_report(reader, NULL, "not %s %s file: it is %s", article, title, impostor);
+    } else if (!format) {
+        pv_reader_report(reader, NULL, "not %s %s file", article, title);
+    } else if (actual) {
+        pv_reader_report(reader, NULL, "not %s %s file: it looks like %s; give it the ending %s", article, title,
+                         actual->title, actual->ending);
+    }
+}
+
+static bool read_model(pv_reader *reader)
+{
+    pv_text_begin(reader);
+    const pv_reader at_start = *reader;
+    const file_format *format = format_by_ending(reader->path);
+    format = format ? format : format_by_content(reader);
+    if (format && format->read(reader) && pv_text_finish(reader) && pv_mesh_finish(reader)) {
+        return true;
+    }
+    if (!format || reader->error->status == PV_ERROR_FORMAT) {
+        explain_failure(&at_start, format);
+    }
+    return false;
+}
+
+static pv_builder *load_builder(const char *path, pv_error *error)
+{
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    pv_bytes bytes;
+    pv_builder *builder = NULL;
+    if (pv_input_read(path, name, PV_NAMED_BY_USER, &bytes, error) == PV_OK) {
+        builder = pv_builder_create(error);
+    }
+    if (builder) {
+        pv_reader reader = pv_reader_make(path, name, &bytes, builder, error);
+        if (!read_model(&reader)) {
+            pv_builder_destroy(builder);
+            builder = NULL;
+        }
+        free(reader.bad_vertices.items);
+    }
+    free(bytes.items);
+    return builder;
+}
+
+pv_scene *pv_scene_load(const char *path, const pv_scene_options *options, pv_error *error)
+{
+    pv_error unwanted;
+    error = error ? error : &unwanted;
+    if (!path || !*path) {
+        pv_fail(error, PV_ERROR_ARGUMENT, "the path of the scene is empty");
+        return NULL;
+    }
+    pv_builder *builder = load_builder(path, error);
+    return builder ? pv_builder_commit(builder, options, error) : NULL;
+}

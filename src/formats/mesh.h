@@ -1,0 +1,81 @@
+// Filling the builder from a file, and the checks that are the same in every format.
+// A `place` is where the thing stands in a text file, and NULL in a binary one.
+
+#pragma once
+
+#include "formats/reader.h"
+
+#include <string.h>
+
+// Lengthens one of the builder's optional arrays with zeros, so that `value` becomes item `index`.
+#define PV_SET_OPTIONAL(reader, array, index, value)                                                                   \
+    (pv_allocated(reader, PV_RESERVE(array, (index) + 1 - (array).count)) &&                                           \
+     (pv_zero_items((array).items, (array).count, index, sizeof *(array).items), (array).items[index] = (value),       \
+      (array).count = (index) + 1, true))
+
+static inline void pv_zero_items(void *items, size_t first, size_t end, size_t item_size)
+{
+    if (first < end) {
+        memset((char *)items + first * item_size, 0, (end - first) * item_size);
+    }
+}
+
+// Makes room for what a header counts, once it is known to fit the file.
+bool pv_mesh_reserve(const pv_reader *reader, size_t vertices, size_t faces);
+
+static inline bool pv_mesh_add_vertex(pv_reader *reader, const char *place, pv_vec3 vertex)
+{
+    pv_builder *builder = reader->builder;
+    bool finite = isfinite(vertex.x) && isfinite(vertex.y) && isfinite(vertex.z);
+    return pv_allocated(reader,
+                        (finite || PV_PUSH(reader->bad_vertices, (pv_bad_vertex){builder->vertices.count, place})) &&
+                            PV_PUSH(builder->vertices, vertex));
+}
+
+static inline bool pv_mesh_add_corner(const pv_reader *reader, size_t vertex)
+{
+    return pv_allocated(reader, PV_PUSH(reader->builder->corners, (uint32_t)vertex));
+}
+
+// A vertex that belongs to one face, as in STL and NFF.
+static inline bool pv_mesh_add_own_corner(pv_reader *reader, const char *place, pv_vec3 vertex)
+{
+    return pv_mesh_add_corner(reader, reader->builder->vertices.count) && pv_mesh_add_vertex(reader, place, vertex);
+}
+
+// For formats that count vertices from 0.
+__attribute__((cold)) void pv_mesh_report_index(const pv_reader *reader, const char *place, double index,
+                                                size_t vertex_count);
+
+__attribute__((cold)) bool pv_mesh_note_short_face(pv_reader *reader, const char *place);
+
+// Ends a face with the `corner_count` corners that were added last.
+static inline bool pv_mesh_end_face(pv_reader *reader, const char *place, size_t corner_count)
+{
+    pv_builder *builder = reader->builder;
+    return (corner_count >= 3 || pv_mesh_note_short_face(reader, place)) &&
+           pv_allocated(reader, PV_PUSH(builder->face_ends, (uint32_t)builder->corners.count));
+}
+
+// Of the face that was ended last.
+static inline bool pv_mesh_set_material(const pv_reader *reader, int32_t material)
+{
+    pv_builder *builder = reader->builder;
+    return material == 0 || PV_SET_OPTIONAL(reader, builder->face_materials, builder->face_ends.count - 1, material);
+}
+
+// The colours are as the file has them, until pv_mesh_decode_colors.
+bool pv_mesh_color_last_vertex(const pv_reader *reader, const double rgb[3]);
+bool pv_mesh_color_last_face(const pv_reader *reader, const double rgb[3]);
+
+// From sRGB to linear. `white` is 255 or 65535; or 0 where the file does not say, which means 1 unless a value
+// reaches 2, and then 255.
+void pv_mesh_decode_colors(pv_float4 *colors, size_t count, float white);
+
+bool pv_mesh_add_normal(const pv_reader *reader, const double xyz[3]);
+
+// Gives each corner the normal that has its vertex's index, if the file had normals.
+bool pv_mesh_use_vertex_normals(const pv_reader *reader);
+
+// Checks the limits, that there are faces, and which of them use a vertex that is not finite.
+bool pv_mesh_finish(const pv_reader *reader);

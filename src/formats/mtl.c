@@ -1,0 +1,181 @@
+// Reading MTL files. Only materials that the model uses are kept, and the first definition of a name counts.
+
+#include "formats/mtl.h"
+
+#include "formats/mtl_material.h"
+#include "formats/sibling.h"
+#include "formats/text.h"
+
+#include <float.h>
+
+// In the order of pv_mtl_value.
+static const char *const keywords[PV_MTL_VALUES] = {"ka", "kd", "ks", "ke", "tf", "ns", "ni", "d", "tr", "illum"};
+
+enum { MAX_LIBRARIES = 4096 };
+
+typedef struct {
+    const pv_reader *model;
+    const pv_names *used;
+    pv_mtl_material *materials; // one for each name in `used`
+    size_t libraries_tried, libraries_lost;
+} material_search;
+
+// False, with the cause in the reader's error, if the line is malformed.
+static bool read_value(pv_reader *reader, pv_mtl_value which, pv_mtl_material *material)
+{
+    reader->at = pv_after_blanks(reader->at);
+    if (which == PV_MTL_D) {
+        pv_accept(reader, "-halo");
+    }
+    double values[4]; // some exporters add alpha
+    int count = 0;
+    if (!pv_read_reals(reader, values, 1) || !pv_read_rest(reader, values + 1, 3, &count)) {
+        return false;
+    }
+    if (count < 2) {
+        values[1] = values[2] = values[0];
+    }
+    if (count == 1 || !(fabs(values[0]) + fabs(values[1]) + fabs(values[2]) <= FLT_MAX)) {
+        return PV_READER_FAIL(reader, reader->at, "expected one or three finite numbers");
+    }
+    for (int i = 0; i < 3; i++) {
+        material->values[which][i] = (float)fmax(values[i], 0);
+    }
+    material->given[which] = true;
+    return true;
+}
+
+static pv_mtl_material *begin_material(const material_search *search, pv_word name, bool by_blender)
+{
+    ptrdiff_t number = pv_names_find(search->used, name);
+    if (number < 0 || search->materials[number].defined) {
+        return NULL;
+    }
+    search->materials[number] = (pv_mtl_material){.defined = true, .by_blender = by_blender};
+    return &search->materials[number];
+}
+
+static bool warn_of(const material_search *search, const pv_error *fault, const char *outcome)
+{
+    return pv_allocated(search->model, pv_builder_warn(search->model->builder, "%s; %s", fault->message, outcome));
+}
+
+static bool read_statements(const material_search *search, pv_reader *reader)
+{
+    pv_text_begin(reader);
+    bool by_blender = pv_starts_with(reader->at, "# blender");
+    bool warned = false;
+    pv_mtl_material *material = NULL;
+    for (; pv_next_word(reader); pv_skip_line(reader)) {
+        pv_word keyword = pv_read_word(reader);
+        int which = pv_word_find(keyword, keywords, PV_MTL_VALUES);
+        if (pv_word_is(keyword, "newmtl")) {
+            material = begin_material(search, pv_read_name(reader), by_blender);
+        } else if (material && pv_word_is(keyword, "map_kd")) {
+            material->has_texture = true;
+        } else if (material && which >= 0) {
+            if (warned) { // a message counts lines from the start, which only one may afford
+                reader->start = keyword.start;
+            }
+            if (!read_value(reader, (pv_mtl_value)which, material) && !warned) {
+                warned = true;
+                if (!warn_of(search, reader->error, "such lines are ignored")) {
+                    return false;
+                }
+            }
+        }
+    }
+    return true;
+}
+
+// A failure other than of memory leaves its cause in `fault`.
+static pv_status read_library(material_search *search, pv_word name, pv_error *fault)
+{
+    if (++search->libraries_tried > MAX_LIBRARIES) {
+        return pv_fail(fault, PV_ERROR_LIMIT, "%s: past the limit of %d libraries", pv_quote(name).text, MAX_LIBRARIES);
+    }
+    pv_bytes bytes;
+    pv_status status = pv_sibling_read(search->model, name, &bytes, fault);
+    if (status == PV_OK) {
+        pv_quoted shown = pv_quote(name);
+        pv_reader reader = pv_reader_make(NULL, shown.text, &bytes, search->model->builder, fault);
+        if (!pv_text_check_encoding(&reader)) {
+            status = PV_ERROR_FORMAT;
+        } else if (!read_statements(search, &reader)) {
+            status = PV_ERROR_MEMORY;
+        }
+    }
+    free(bytes.items);
+    return status;
+}
+
+static bool settle_library(material_search *search, pv_status status, const pv_error *fault)
+{
+    if (status == PV_OK || status == PV_ERROR_MEMORY) {
+        return pv_allocated(search->model, status == PV_OK);
+    }
+    search->libraries_lost++;
+    return pv_reader_warn(search->model, NULL, "cannot use the material library %s", fault->message);
+}
+
+// The format lists names between blanks, but exporters write one name with blanks in it. So the line is split only
+// when it is no file's name, and then only after each ".mtl".
+static bool read_library_line(material_search *search, pv_word line)
+{
+    pv_error fault;
+    pv_status status = read_library(search, line, &fault);
+    const char *end = line.start + line.length;
+    const char *start = line.start;
+    const size_t ending = strlen(".mtl");
+    for (const char *at = start; status == PV_ERROR_IO && at + ending <= end; at++) {
+        bool is_last = at + ending == end;
+        if (pv_starts_with(at, ".mtl") && (is_last ? start > line.start : pv_is_blank(at[ending]))) {
+            pv_word name = {start, (size_t)(at + ending - start)};
+            if (!settle_library(search, read_library(search, name, &fault), &fault)) {
+                return false;
+            }
+            for (start = at + ending; start < end && pv_is_blank(*start);) {
+                start++;
+            }
+        }
+    }
+    return start > line.start || settle_library(search, status, &fault);
+}
+
+static bool add_materials(const material_search *search)
+{
+    const pv_reader *model = search->model;
+    pv_builder *builder = model->builder;
+    const pv_word *first_missing = NULL;
+    size_t missing = 0;
+    for (size_t i = 0; i < search->used->words.count; i++) {
+        pv_material material = pv_mtl_convert(&search->materials[i], &builder->materials.items[0]);
+        if (!pv_allocated(model, PV_PUSH(builder->materials, material))) {
+            return false;
+        }
+        if (!search->materials[i].defined && missing++ == 0) {
+            first_missing = &search->used->words.items[i];
+        }
+    }
+    if (!first_missing || search->libraries_lost > 0) {
+        return true;
+    }
+    pv_quoted name = pv_quote(*first_missing);
+    if (missing == 1) {
+        return pv_reader_warn(model, first_missing->start, "no library defines the material \"%s\"", name.text);
+    }
+    return pv_reader_warn(model, first_missing->start, "no library defines the material \"%s\", or %zu more", name.text,
+                          missing - 1);
+}
+
+bool pv_read_materials(const pv_reader *model, const pv_names *libraries, const pv_names *used)
+{
+    material_search search = {model, used, calloc(used->words.count + 1, sizeof(pv_mtl_material)), 0, 0};
+    bool success = pv_allocated(model, search.materials != NULL);
+    for (size_t i = 0; success && i < libraries->words.count; i++) {
+        success = read_library_line(&search, libraries->words.items[i]);
+    }
+    success = success && add_materials(&search);
+    free(search.materials);
+    return success;
+}

@@ -1,0 +1,179 @@
+// STL, binary or text. A binary header may start with "solid" too, so the size and the zero bytes decide.
+// Stored normals are often wrong and never needed.
+
+#include "formats/formats.h"
+#include "formats/mesh.h"
+#include "formats/text.h"
+
+enum { TITLE_BYTES = 80, HEADER_BYTES = 84, NORMAL_BYTES = 12, TRIANGLE_BYTES = 50, SAMPLE_BYTES = 512 };
+
+typedef struct {
+    size_t counted, held, spare_bytes;
+} binary_layout;
+
+static binary_layout measure(const pv_reader *reader)
+{
+    size_t size = (size_t)(reader->end - reader->start);
+    if (size < HEADER_BYTES) {
+        return (binary_layout){0};
+    }
+    uint32_t counted = 0;
+    memcpy(&counted, reader->start + TITLE_BYTES, sizeof counted);
+    return (binary_layout){counted, (size - HEADER_BYTES) / TRIANGLE_BYTES, (size - HEADER_BYTES) % TRIANGLE_BYTES};
+}
+
+static bool count_is_unset(binary_layout layout)
+{
+    return layout.counted == 0 && layout.held > 0 && layout.spare_bytes == 0;
+}
+
+// The count's top byte or an attribute is zero in any binary file that is not made to deceive.
+static bool is_binary(const pv_reader *reader)
+{
+    binary_layout layout = measure(reader);
+    size_t size = (size_t)(reader->end - reader->start);
+    return (layout.held > 0 && layout.counted == layout.held && layout.spare_bytes == 0) ||
+           (size > 0 && memchr(reader->start, 0, size <= SAMPLE_BYTES ? size - 1 : SAMPLE_BYTES));
+}
+
+bool pv_is_stl(pv_reader reader)
+{
+    if (is_binary(&reader)) {
+        binary_layout layout = measure(&reader);
+        return count_is_unset(layout) || (layout.held > 0 && layout.counted == layout.held);
+    }
+    pv_next_word(&reader);
+    return pv_starts_with(reader.at, "solid") || pv_accept(&reader, "facet");
+}
+
+static bool settle_count(const pv_reader *reader, size_t *count)
+{
+    if (reader->end - reader->start < HEADER_BYTES) {
+        return PV_READER_FAIL(reader, NULL, "the file ends inside the %d-byte header of a binary STL", HEADER_BYTES);
+    }
+    binary_layout layout = measure(reader);
+    *count = layout.counted;
+    if (count_is_unset(layout)) {
+        *count = layout.held;
+        return pv_reader_warn(reader, NULL, "the header counts no triangles; the %zu that follow it are used", *count);
+    }
+    if (layout.counted > layout.held && layout.spare_bytes > 0) {
+        return PV_READER_FAIL(reader, NULL, "the file ends inside triangle %zu of %zu; it is cut short, or not STL",
+                              layout.held + 1, layout.counted);
+    }
+    if (layout.counted > layout.held) {
+        return PV_READER_FAIL(reader, NULL, "the header counts %zu triangles, but the file has room for %zu",
+                              layout.counted, layout.held);
+    }
+    return layout.counted == layout.held ||
+           pv_reader_warn(reader, NULL,
+                          "the header counts %zu triangles, but the file has room for %zu; the rest is ignored",
+                          layout.counted, layout.held);
+}
+
+static bool read_binary(pv_reader *reader)
+{
+    size_t count = 0;
+    if (!settle_count(reader, &count) || !pv_mesh_reserve(reader, 3 * count, count)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        float corners[3][3];
+        memcpy(corners, reader->start + HEADER_BYTES + i * TRIANGLE_BYTES + NORMAL_BYTES, sizeof corners);
+        for (int k = 0; k < 3; k++) {
+            if (!pv_mesh_add_own_corner(reader, NULL, pv_vec3_make(corners[k][0], corners[k][1], corners[k][2]))) {
+                return false;
+            }
+        }
+        if (!pv_mesh_end_face(reader, NULL, 3)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+__attribute__((always_inline)) static inline bool next_is(pv_reader *reader, const char *keyword)
+{
+    pv_next_word(reader);
+    return pv_accept(reader, keyword);
+}
+
+// "endloop" and "endfacet" are sometimes written as two words.
+__attribute__((always_inline)) static inline bool next_is_end(pv_reader *reader, const char *one_word)
+{
+    return next_is(reader, one_word) || (pv_accept(reader, "end") && next_is(reader, one_word + strlen("end")));
+}
+
+static bool read_facet(pv_reader *reader)
+{
+    const char *place = reader->at;
+    if (next_is(reader, "normal")) {
+        for (int i = 0; i < 3 && pv_next_word(reader) && (*reader->at | 0x20) != 'o'; i++) {
+            reader->at = pv_find_at_most(reader->at, ' ');
+        }
+    }
+    if (!(next_is(reader, "outer") && next_is(reader, "loop")) && !pv_accept(reader, "outerloop")) {
+        return PV_FAIL_EXPECTED(reader, "\"outer loop\"");
+    }
+    size_t corner_count = 0;
+    for (; next_is(reader, "vertex"); corner_count++) {
+        pv_vec3 vertex;
+        if (!pv_next_reals(reader, vertex.at, 3) || !pv_mesh_add_own_corner(reader, reader->at, vertex)) {
+            return false;
+        }
+    }
+    if (!next_is_end(reader, "endloop")) {
+        return PV_FAIL_EXPECTED(reader, "\"vertex\" or \"endloop\"");
+    }
+    if (!next_is_end(reader, "endfacet")) {
+        return PV_FAIL_EXPECTED(reader, "\"endfacet\"");
+    }
+    return pv_mesh_end_face(reader, place, corner_count);
+}
+
+// A name runs to the end of the line, unless the whole file is on that line.
+static void skip_name(pv_reader *reader)
+{
+    while (!pv_at_line_end(reader)) {
+        pv_reader ahead = *reader;
+        if (pv_accept(&ahead, "facet") && next_is(&ahead, "normal")) {
+            return;
+        }
+        reader->at = pv_find_at_most(reader->at + 1, ' ');
+    }
+}
+
+static bool read_text(pv_reader *reader)
+{
+    bool ended = false;
+    while (pv_next_word(reader)) {
+        if (pv_accept(reader, "facet")) {
+            ended = false;
+            if (!read_facet(reader)) {
+                return false;
+            }
+        } else if (pv_starts_with(reader->at, "solid") || pv_starts_with(reader->at, "end")) {
+            ended = pv_starts_with(reader->at, "end");
+            skip_name(reader);
+        } else if (pv_accept(reader, "color")) {
+            pv_skip_line(reader);
+        } else if (ended) {
+            return pv_reader_warn(reader, reader->at, "what follows \"endsolid\" is not STL, and is ignored");
+        } else {
+            return PV_FAIL_EXPECTED(reader, "\"facet\" or \"endsolid\"");
+        }
+    }
+    return ended || pv_reader_warn(reader, NULL, "\"endsolid\" is missing; the file may be cut short");
+}
+
+bool pv_read_stl(pv_reader *reader)
+{
+    reader->builder->up = pv_vec3_make(0, 0, 1);
+    if (is_binary(reader)) {
+        return read_binary(reader);
+    }
+    if (!pv_is_stl(*reader)) {
+        return PV_READER_FAIL(reader, NULL, "not an STL file: it is text that does not start with \"solid\"");
+    }
+    return read_text(reader);
+}
