@@ -95,7 +95,7 @@ static void explain_failure(const pv_reader *reader, const file_format *format)
 
 static bool read_model(pv_reader *reader)
 {
-    pv_text_begin(reader);
+    pv_text_skip_mark(reader);
     const pv_reader at_start = *reader;
     const file_format *format = format_by_ending(reader->path);
     format = format ? format : format_by_content(reader);

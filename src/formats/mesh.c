@@ -16,12 +16,17 @@ static bool check_limit(const pv_reader *reader, size_t count, const char *what)
     return false;
 }
 
+// Tables, because their huge pages spare the page faults that are half the cost of reading a binary file.
+#define START_AS_TABLE(array, size)                                                                                    \
+    (((array).items = pv_table_alloc(size, sizeof *(array).items)) && ((array).capacity = (size), true))
+
 bool pv_mesh_reserve(const pv_reader *reader, size_t vertices, size_t faces)
 {
     pv_builder *builder = reader->builder;
     return check_limit(reader, vertices, "vertices") && check_limit(reader, faces, "faces") &&
-           pv_allocated(reader, PV_RESERVE(builder->vertices, vertices) && PV_RESERVE(builder->face_ends, faces) &&
-                                    PV_RESERVE(builder->corners, 3 * faces));
+           pv_allocated(reader, START_AS_TABLE(builder->vertices, vertices) &&
+                                    START_AS_TABLE(builder->face_ends, faces) &&
+                                    START_AS_TABLE(builder->corners, 3 * faces));
 }
 
 void pv_mesh_report_index(const pv_reader *reader, const char *place, double index, size_t vertex_count)

@@ -5,28 +5,17 @@
 
 #include "formats/reader.h"
 
-#include <string.h>
-
-// Lengthens one of the builder's optional arrays with zeros, so that `value` becomes item `index`.
+// Makes `value` item `index` of one of the builder's optional arrays, which ends before it.
 #define PV_SET_OPTIONAL(reader, array, index, value)                                                                   \
-    (pv_allocated(reader, PV_RESERVE(array, (index) + 1 - (array).count)) &&                                           \
-     (pv_zero_items((array).items, (array).count, index, sizeof *(array).items), (array).items[index] = (value),       \
-      (array).count = (index) + 1, true))
+    pv_allocated(reader, ((array).count == (index) || PV_PAD(array, index)) && PV_PUSH(array, value))
 
-static inline void pv_zero_items(void *items, size_t first, size_t end, size_t item_size)
-{
-    if (first < end) {
-        memset((char *)items + first * item_size, 0, (end - first) * item_size);
-    }
-}
-
-// Makes room for what a header counts, once it is known to fit the file.
+// Makes room in an empty builder for what a header counts, once it is known to fit the file.
 bool pv_mesh_reserve(const pv_reader *reader, size_t vertices, size_t faces);
 
 static inline bool pv_mesh_add_vertex(pv_reader *reader, const char *place, pv_vec3 vertex)
 {
     pv_builder *builder = reader->builder;
-    bool finite = isfinite(vertex.x) && isfinite(vertex.y) && isfinite(vertex.z);
+    bool finite = pv_vec3_is_finite(vertex);
     return pv_allocated(reader,
                         (finite || PV_PUSH(reader->bad_vertices, (pv_bad_vertex){builder->vertices.count, place})) &&
                             PV_PUSH(builder->vertices, vertex));

@@ -62,7 +62,7 @@ static bool warn_of(const material_search *search, const pv_error *fault, const 
 
 static bool read_statements(const material_search *search, pv_reader *reader)
 {
-    pv_text_begin(reader);
+    pv_text_skip_mark(reader);
     bool by_blender = pv_starts_with(reader->at, "# blender");
     bool warned = false;
     pv_mtl_material *material = NULL;

@@ -182,9 +182,14 @@ static bool read_curved(pv_reader *reader, bool is_sphere)
     pv_builder *builder = reader->builder;
     pv_curved_face face = {.face = (uint32_t)builder->face_ends.count, .is_sphere = is_sphere};
     pv_cone *cone = &face.cone;
-    return next_finite(reader, cone->base, 3) && next_finite(reader, &cone->base_radius, 1) &&
-           (is_sphere || (next_finite(reader, cone->apex, 3) && next_finite(reader, &cone->apex_radius, 1))) &&
-           pv_allocated(reader, PV_PUSH(builder->curved, face) &&
+    if (!next_finite(reader, cone->base, 3) || !next_finite(reader, &cone->base_radius, 1) ||
+        (!is_sphere && !(next_finite(reader, cone->apex, 3) && next_finite(reader, &cone->apex_radius, 1)))) {
+        return false;
+    }
+    if (fmin(cone->base_radius, cone->apex_radius) < 0 && fmax(cone->base_radius, cone->apex_radius) > 0) {
+        return PV_READER_FAIL(reader, reader->at, "a cone's radii have opposite signs");
+    }
+    return pv_allocated(reader, PV_PUSH(builder->curved, face) &&
                                     PV_PUSH(builder->face_ends, (uint32_t)builder->corners.count)) &&
            use_last_material(reader);
 }

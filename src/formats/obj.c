@@ -219,7 +219,9 @@ static bool read_statement(obj_file *obj)
         pv_word name = pv_read_name(reader);
         return name.length == 0 || pv_allocated(reader, pv_names_add(&obj->libraries, name) >= 0);
     }
-    return skip_statement(obj);
+    const char *start = reader->at;
+    pv_text_skip_mark(reader); // files that were joined keep their byte-order marks
+    return reader->at > start || skip_statement(obj);
 }
 
 static bool check_indices(const obj_file *obj)

@@ -106,6 +106,16 @@ static bool read_vertex(pv_reader *reader, const off_header *header)
            (count - texture_values < 3 || pv_mesh_color_last_vertex(reader, rest));
 }
 
+// Indices may run over several lines. But a line with more of them than are missing is the next face.
+static bool list_goes_on(pv_reader ahead, size_t missing)
+{
+    size_t words = 0;
+    for (pv_next_word(&ahead); pv_read_word(&ahead).length > 0;) {
+        words++;
+    }
+    return words > 0 && words <= missing;
+}
+
 static bool read_face(pv_reader *reader, const off_header *header)
 {
     const char *place = reader->at;
@@ -115,6 +125,9 @@ static bool read_face(pv_reader *reader, const off_header *header)
     }
     for (size_t i = 0; i < corner_count; i++) {
         int64_t index = 0;
+        if (pv_at_line_end(reader) && !list_goes_on(*reader, corner_count - i)) {
+            return PV_FAIL_EXPECTED(reader, "a vertex index");
+        }
         if (!pv_next_integer(reader, "a vertex index", &index)) {
             return false;
         }

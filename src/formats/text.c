@@ -2,7 +2,7 @@
 
 #include "formats/text.h"
 
-void pv_text_begin(pv_reader *reader)
+void pv_text_skip_mark(pv_reader *reader)
 {
     while (memcmp(reader->at, "\xef\xbb\xbf", 3) == 0) {
         reader->at += 3;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 // Steps over a byte-order mark.
-void pv_text_begin(pv_reader *reader);
+void pv_text_skip_mark(pv_reader *reader);
 // Fails if the file is UTF-16 or UTF-32.
 bool pv_text_check_encoding(const pv_reader *reader);
 // Fails if the file never settled whether its commas are decimal.
