@@ -1,0 +1,582 @@
+// A packet only picks each ray's primitive. It keeps bounds on the depth of the nearest certain hit and of anything
+// else that may be there; a ray whose bounds overlap is in doubt, and the others get t by the usual formula.
+
+#include "bvh/packet.h"
+
+#include "bvh/polygon.h"
+#include "bvh/quadric.h"
+#include "bvh/walls.h"
+
+// Work is counted in tests of one triangle against one group. A group costs a stream about as much as the budget.
+enum { BUDGET_PER_GROUP = 100, NODE_COST = 8, CHILD_COST = 1, LEAF_COST = 8, EXACT_COST = 4 };
+
+typedef struct {
+    vfloat enter; // for each group
+    pv_ref ref;
+} stack_entry;
+
+struct pv_packet {
+    pv_beam beam;
+    pv_frustum whole, groups;
+    // One vector for each group of rays.
+    vfloat s[2][PV_LANES];
+    vfloat near[PV_LANES], far[PV_LANES]; // `far` closes in on the nearest certain hit
+    vfloat winner_near[PV_LANES];         // the least depth of that hit
+    vfloat rival_near[PV_LANES];          // and of any other
+    uint32_t open[PV_LANES];              // rays that take part and are not yet blocked
+    uint32_t doubts[PV_LANES];
+    uint32_t open_groups;
+    int32_t budget;
+    const pv_query *query;
+    pv_rays *rays;
+    stack_entry stack[];
+};
+
+pv_packet *pv_packet_create(const pv_tree *tree)
+{
+    return pv_table_alloc(1, sizeof(pv_packet) + tree->stack_size * sizeof(stack_entry));
+}
+
+// ---- Setting out
+
+// The beam in double, to place the rays.
+typedef struct {
+    double origin[3], sign;
+} beam_anchor;
+
+static bool aim_beam(pv_beam *beam, beam_anchor *anchor, const pv_rays *rays, uint32_t ray, const pv_vec3 *apex)
+{
+    pv_vec3 origin = pv_ray_origin(rays, ray);
+    pv_vec3 direction = pv_ray_direction(rays, ray);
+    int along = pv_dominant_axis(direction);
+    beam->reversed = apex && (origin.at[along] - apex->at[along]) * direction.at[along] < 0;
+    anchor->sign = (direction.at[along] < 0) != beam->reversed ? -1 : 1;
+    beam->depth_sign = (float)anchor->sign;
+    beam->axes[2] = along;
+
+    // The origin is where the first ray starts, brought into the scene's slab.
+    pv_vec3 through = apex ? *apex : origin;
+    double start = anchor->sign * through.at[along];
+    double depth = anchor->sign * origin.at[along];
+    depth = depth < -1 ? -1 : depth > 1 ? 1 : depth;
+    depth = apex && depth < start ? start : depth;
+    beam->spread = apex ? 1 : 0;
+    beam->base = apex ? (float)(depth - start) : 1;
+    double advance = apex ? beam->base : depth - start;
+    anchor->origin[2] = start + advance;
+    for (int i = 0; i < 2; i++) {
+        int axis = beam->axes[i] = (along + 1 + i) % 3;
+        double slope = anchor->sign * direction.at[axis] / direction.at[along];
+        beam->shear[i] = (float)slope;
+        anchor->origin[i] = through.at[axis] + advance * (apex ? beam->shear[i] : slope);
+    }
+    for (int i = 0; i < 3; i++) {
+        beam->origin[i] = (float)anchor->origin[i];
+    }
+    beam->reach = (float)pv_max_norm(pv_vec3_from(anchor->origin));
+    return beam->base < 0x1p14F && beam->reach < 0x1p14F;
+}
+
+typedef struct {
+    vdouble s[2], near, far, rate;
+} placed_rays;
+
+PV_INLINE placed_rays place_half(const pv_beam *beam, const beam_anchor *anchor, const pv_rays *rays, size_t row)
+{
+    placed_rays placed;
+    placed.rate = anchor->sign * vd_load(rays->direction[beam->axes[2]] + row);
+    vdouble depth = anchor->sign * vd_load(rays->origin[beam->axes[2]] + row) - anchor->origin[2];
+    vdouble first = depth + vd_load(rays->tmin + row) * placed.rate;
+    vdouble last = depth + vd_load(rays->tmax + row) * placed.rate;
+    placed.near = vd_min(first, last);
+    placed.far = vd_max(first, last);
+    vdouble per_depth = 1 / placed.rate;
+    for (int i = 0; i < 2; i++) {
+        vdouble slope = vd_load(rays->direction[beam->axes[i]] + row) * per_depth;
+        placed.s[i] = beam->spread > 0 ? slope - beam->shear[i]
+                                       : vd_load(rays->origin[beam->axes[i]] + row) - slope * depth - anchor->origin[i];
+    }
+    return placed;
+}
+
+// Whether all the rays fit the beam.
+static bool place_rays(pv_packet *packet, const beam_anchor *anchor)
+{
+    const pv_beam *beam = &packet->beam;
+    vfloat none = v_set(-INFINITY);
+    vfloat extremes[5][PV_LANES]; // s, -s and -near
+    uint32_t misfits = 0;
+    for (uint32_t group = 0; group < PV_LANES; group++) {
+        if (!packet->open[group]) {
+            packet->far[group] = none;
+            for (int i = 0; i < 5; i++) {
+                extremes[i][group] = none;
+            }
+            continue;
+        }
+        vmask open = v_mask(packet->open[group]);
+        placed_rays low = place_half(beam, anchor, packet->rays, (size_t)group * PV_LANES);
+        placed_rays high = place_half(beam, anchor, packet->rays, (size_t)group * PV_LANES + PV_HALF);
+        vfloat rate = v_narrow(low.rate, high.rate);
+        vmask fits = v_less(v_set(0), beam->reversed ? -rate : rate);
+        for (int i = 0; i < 2; i++) {
+            vfloat s = packet->s[i][group] = v_narrow(low.s[i], high.s[i]);
+            extremes[i][group] = v_select(open, s, none);
+            extremes[2 + i][group] = v_select(open, -s, none);
+            fits &= v_at_most(v_abs(s), v_set(1));
+        }
+        misfits |= v_bits(open & ~fits);
+        packet->near[group] = v_narrow(low.near, high.near);
+        packet->far[group] = v_select(open, v_min(v_narrow(low.far, high.far), v_set(0x1p16F)), none);
+        extremes[4][group] = v_select(open, -packet->near[group], none);
+        packet->winner_near[group] = packet->rival_near[group] = v_set(INFINITY);
+    }
+    pv_frustum *groups = &packet->groups;
+    pv_frustum *whole = &packet->whole;
+    float widest = 0;
+    for (int i = 0; i < 2; i++) {
+        groups->high[i] = v_greatest_of_rows(extremes[i]);
+        groups->low[i] = -v_greatest_of_rows(extremes[2 + i]);
+        whole->high[i] = v_set(v_greatest(groups->high[i]));
+        whole->low[i] = v_set(-v_greatest(-groups->low[i]));
+        widest = v_max3(whole->high[i], -whole->low[i], v_set(widest))[0];
+    }
+    groups->near = -v_greatest_of_rows(extremes[4]);
+    whole->near = v_set(-v_greatest(-groups->near));
+    packet->beam.widest = widest;
+    packet->beam.reach += widest * beam->base;
+    pv_frustum_set_sides(groups, beam);
+    pv_frustum_set_sides(whole, beam);
+    return misfits == 0;
+}
+
+PV_INLINE void narrow_frusta(pv_packet *packet)
+{
+    packet->groups.far = v_greatest_of_rows(packet->far);
+    packet->whole.far = v_set(v_greatest(packet->groups.far));
+}
+
+// ---- What a group learns from one primitive
+
+PV_INLINE uint32_t heeding_rays(const pv_packet *packet, uint32_t group, uint32_t primitive)
+{
+    if (!packet->query->ignores) {
+        return packet->open[group];
+    }
+    vint place = (int32_t)primitive - vi_load(packet->rays->ignore_first + (size_t)group * PV_LANES);
+    vmask ignored = vi_less(vi_set(-1), place) & vi_less(place, vi_load(packet->rays->ignore_count + (size_t)group * PV_LANES));
+    return packet->open[group] & ~v_bits(ignored);
+}
+
+// Returns the rays that take the primitive as their nearest.
+PV_INLINE vmask note_first(pv_packet *packet, uint32_t group, uint32_t primitive, pv_sighting seen)
+{
+    vmask wins = seen.possible & seen.certain & v_less(seen.far, packet->far[group]);
+    vfloat rival = v_select(wins, packet->winner_near[group], seen.near);
+    packet->rival_near[group] = v_select(seen.possible, v_min(packet->rival_near[group], rival), packet->rival_near[group]);
+    packet->winner_near[group] = v_select(wins, seen.near, packet->winner_near[group]);
+    packet->far[group] = v_select(wins, seen.far, packet->far[group]);
+    uint32_t *winners = packet->rays->primitive + (size_t)group * PV_LANES;
+    vi_store(winners, vi_select(wins, vi_set((int32_t)primitive), vi_load(winners)));
+    return wins;
+}
+
+PV_INLINE void add_to_tally(pv_packet *packet, uint32_t group, uint32_t rays, int column, uint32_t amount, int32_t most)
+{
+    uint32_t *tally = packet->rays->tally[column] + (size_t)group * PV_LANES;
+    vint sum = vi_load(tally) + (int32_t)amount;
+    sum = vi_select(vi_less(sum, vi_set(most)), sum, vi_set(most));
+    vi_store(tally, vi_select(v_mask(rays), sum, vi_load(tally)));
+}
+
+PV_INLINE const pv_tint *tint_of(const pv_packet *packet, uint32_t primitive)
+{
+    const pv_query *query = packet->query;
+    const pv_tint *tint = query->tints ? &query->tints[pv_material_of(query->tree->scene, primitive)] : NULL;
+    return tint && !tint->opaque ? tint : NULL;
+}
+
+// `rays` certainly cross the primitive. `tint` is NULL when it is opaque.
+PV_INLINE void note_crossing(pv_packet *packet, pv_query_kind kind, uint32_t group, uint32_t rays, const pv_tint *tint)
+{
+    if (kind == PV_QUERY_ALL) {
+        add_to_tally(packet, group, rays, 0, 1, INT32_MAX);
+    } else if (tint) {
+        for (int color = 0; color < 3; color++) {
+            add_to_tally(packet, group, rays, color, tint->absorption[color], PV_TINT_BLACK);
+        }
+    } else {
+        packet->open[group] &= ~rays;
+        packet->far[group] = v_select(v_mask(rays), v_set(-INFINITY), packet->far[group]);
+    }
+}
+
+// ---- Leaves
+
+PV_INLINE void test_triangle(pv_packet *packet, pv_query_kind kind, uint32_t group, uint32_t primitive, pv_sighting seen,
+                             bool opaque)
+{
+    seen.possible &= v_at_most(packet->near[group], seen.far);
+    seen.certain &= v_less(packet->near[group], seen.near);
+    if (kind == PV_QUERY_FIRST) {
+        if (packet->query->ignores) {
+            seen.possible &= v_mask(heeding_rays(packet, group, primitive));
+        }
+        note_first(packet, group, primitive, seen);
+        return;
+    }
+    uint32_t possible = heeding_rays(packet, group, primitive) & v_bits(seen.possible & v_at_most(seen.near, packet->far[group]));
+    uint32_t certain = possible & v_bits(seen.certain & v_less(seen.far, packet->far[group]));
+    packet->doubts[group] |= possible & ~certain;
+    note_crossing(packet, kind, group, certain, opaque ? NULL : tint_of(packet, primitive));
+}
+
+// Returns whether any ray was tested.
+PV_INLINE bool visit_triangles(pv_packet *packet, pv_query_kind kind, const pv_triangle_leaf *leaf, uint32_t groups)
+{
+    const pv_query *query = packet->query;
+    const uint32_t *primitives = query->tree->slots + leaf->first_slot;
+    __builtin_prefetch(primitives);
+    pv_beam beam = packet->beam;
+    pv_beam_triangles placed;
+    pv_walled_triangles walled;
+    uint32_t triangles = kind != PV_QUERY_FIRST || pv_query_is_picky(query) ? leaf->triangles : leaf->distinct;
+    triangles &= pv_bound_triangles(&beam, &packet->whole, leaf, &placed, &walled);
+    packet->budget -= LEAF_COST;
+    if (!triangles) {
+        return false;
+    }
+    triangles &= pv_raise_walls(&beam, &placed, query->cull, &walled);
+
+    // One flat list of pairs costs one mispredicted loop end, where a loop for each triangle would cost many.
+    uint32_t pairs[PV_PACKET_RAYS + PV_LANES];
+    uint32_t pair_count = 0;
+    PV_FOR_BITS (triangle, triangles) {
+        uint32_t touched = groups & pv_groups_at_triangle(&packet->groups, &walled, triangle);
+        vi_store(pairs + pair_count, vi_compress(touched, vi_lane_numbers()) + (int32_t)(triangle * PV_LANES));
+        pair_count += (uint32_t)__builtin_popcount(touched);
+    }
+    bool opaque = !query->tints || leaf->opaque == leaf->triangles;
+    for (uint32_t i = 0; i < pair_count; i++) {
+        uint32_t triangle = pairs[i] / PV_LANES;
+        uint32_t group = pairs[i] % PV_LANES;
+        pv_sighting seen = pv_sight_triangle(&beam, &walled, triangle, packet->s[0][group], packet->s[1][group]);
+        test_triangle(packet, kind, group, primitives[triangle], seen, opaque);
+    }
+    packet->budget -= (int32_t)pair_count + __builtin_popcount(triangles);
+    return pair_count > 0;
+}
+
+// A group's hits on a primitive that is tested in double.
+typedef struct {
+    vdouble t[2]; // by half
+    uint32_t certain, undecided;
+} exact_hits;
+
+PV_INLINE void note_exact_hits(pv_packet *packet, pv_query_kind kind, uint32_t group, uint32_t primitive,
+                               const exact_hits *hits)
+{
+    packet->doubts[group] |= hits->undecided;
+    if (kind != PV_QUERY_FIRST) {
+        note_crossing(packet, kind, group, hits->certain, tint_of(packet, primitive));
+        return;
+    }
+    const pv_beam *beam = &packet->beam;
+    size_t row = (size_t)group * PV_LANES;
+    vdouble along[2];
+    for (size_t half = 0; half < 2; half++) {
+        along[half] = vd_load(packet->rays->origin[beam->axes[2]] + row + half * PV_HALF) +
+                      hits->t[half] * vd_load(packet->rays->direction[beam->axes[2]] + row + half * PV_HALF);
+    }
+    vfloat depth = v_narrow(along[0], along[1]) * beam->depth_sign - beam->origin[2];
+    vfloat error = 0x1p-22F * (v_abs(depth) + beam->reach) + 0x1p-32F;
+    vmask certain = v_mask(hits->certain);
+    uint32_t wins = v_bits(note_first(packet, group, primitive, (pv_sighting){certain, certain, depth - error, depth + error}));
+    for (int half = 0; half < 2; half++) {
+        double *t = packet->rays->t + row + (size_t)half * PV_HALF;
+        vd_store(t, vd_select(vd_mask(pv_half_bits(wins, half)), hits->t[half], vd_load(t)));
+    }
+}
+
+PV_INLINE void test_polygon(pv_packet *packet, pv_query_kind kind, const pv_polygon_leaf *leaf, uint32_t group)
+{
+    const pv_rays *rays = packet->rays;
+    pv_plane_lanes plane = {vd3_set(leaf->plane.normal.at), vd_set(leaf->plane.offset)};
+    exact_hits hits;
+    vdouble place[2][2];
+    vdouble margin[2];
+    uint32_t possible = heeding_rays(packet, group, leaf->primitive);
+    uint32_t in_range = 0;
+    for (int half = 0; half < 2; half++) {
+        size_t row = (size_t)group * PV_LANES + (size_t)half * PV_HALF;
+        vdouble3 direction = pv_ray_directions(rays, row);
+        vdouble t = hits.t[half] = pv_planes_t(&plane, pv_ray_origins(rays, row), direction);
+        vdouble facing = vd3_dot(plane.normal, direction);
+        vdouble t_doubt = (double)leaf->slack / vd_abs(facing);
+        margin[half] = t_doubt * vd3_max_norm(direction);
+        vdouble room = vd_min(t - vd_load(rays->tmin + row), vd_load(rays->tmax + row) - t);
+        vdmask ruled_out = vd_less(room, -t_doubt) | vd_less(vd_set(0), facing * (double)packet->query->cull);
+        possible &= ~(vd_bits(ruled_out) << half * PV_HALF);
+        in_range |= vd_bits(vd_at_most(vd_set(0), room)) << half * PV_HALF;
+        for (int i = 0; i < 2; i++) {
+            place[i][half] = vd_load(rays->origin[leaf->axes[i]] + row) +
+                             t * vd_load(rays->direction[leaf->axes[i]] + row) - leaf->corner[i];
+        }
+    }
+    if (!possible) {
+        return;
+    }
+    pv_plane_points at = {v_narrow(place[0][0], place[0][1]), v_narrow(place[1][0], place[1][1]),
+                          v_narrow(margin[0], margin[1]) + pv_polygon_rounding(leaf)};
+    pv_verdicts verdicts = pv_polygon_classify_lanes(leaf, packet->query->tree->scene, &at, possible);
+    hits.certain = verdicts.inside & in_range;
+    hits.undecided = verdicts.undecided;
+    note_exact_hits(packet, kind, group, leaf->primitive, &hits);
+}
+
+PV_INLINE void test_quadric(pv_packet *packet, pv_query_kind kind, const pv_quadric_leaf *leaf, uint32_t lane, bool cone,
+                            uint32_t group)
+{
+    const pv_rays *rays = packet->rays;
+    uint32_t heeding = heeding_rays(packet, group, leaf->primitives[lane]);
+    if (!heeding) {
+        return;
+    }
+    pv_quadric_lanes surface = {{vd_set(leaf->base.x[lane]), vd_set(leaf->base.y[lane]), vd_set(leaf->base.z[lane])},
+                                {vd_set(leaf->axis.x[lane]), vd_set(leaf->axis.y[lane]), vd_set(leaf->axis.z[lane])},
+                                vd_set(leaf->radius[lane]), vd_set(leaf->slope[lane]), vd_set(leaf->length[lane])};
+    size_t rows[2] = {(size_t)group * PV_LANES, (size_t)group * PV_LANES + PV_HALF};
+    pv_quadratic equations[2];
+    uint32_t near = 0;
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        equations[half] = pv_quadric_equation(&surface, cone, pv_ray_origins(rays, rows[half]), pv_ray_directions(rays, rows[half]));
+        near |= pv_quadratic_has_roots(&equations[half]) << half * PV_HALF;
+    }
+    if (!(near & heeding)) {
+        return;
+    }
+    exact_hits sides[2] = {0};
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        pv_quadric_roots roots = pv_quadric_solve(&surface, cone, &equations[half], vd_load(rays->tmin + rows[half]),
+                                                  vd_load(rays->tmax + rows[half]));
+        for (int side = 0; side < 2; side++) {
+            sides[side].t[half] = roots.t[side];
+            sides[side].certain |= roots.found[side] << half * PV_HALF & heeding;
+        }
+    }
+    if (packet->query->cull) {
+        sides[(packet->query->cull > 0) ^ (leaf->inside_out >> lane & 1)].certain = 0;
+    }
+    if (kind == PV_QUERY_FIRST) {
+        sides[1].certain &= ~sides[0].certain;
+    }
+    for (int side = 0; side < 2; side++) {
+        if (side == 0 || sides[side].certain) {
+            note_exact_hits(packet, kind, group, leaf->primitives[lane], &sides[side]);
+        }
+    }
+}
+
+// One box of `boxes`, in every lane.
+PV_INLINE pv_beam_boxes spread_box(const pv_beam_boxes *boxes, uint32_t lane)
+{
+    pv_beam_boxes box;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        box.low[axis] = v_set(((const float *)&boxes->low[axis])[lane]);
+        box.high[axis] = v_set(((const float *)&boxes->high[axis])[lane]);
+    }
+    return box;
+}
+
+PV_INLINE uint32_t entering(vfloat enter)
+{
+    return v_bits(v_less(enter, v_set(INFINITY)));
+}
+
+PV_INLINE bool visit_quadrics(pv_packet *packet, pv_query_kind kind, const pv_quadric_leaf *leaf, uint32_t groups)
+{
+    const pv_beam *beam = &packet->beam;
+    pv_beam_boxes boxes;
+    float slack = 2 * pv_beam_box_slack(beam, leaf->reach);
+    for (int i = 0; i < 3; i++) {
+        const float(*sides)[PV_HALF] = leaf->bounds[beam->axes[i]];
+        vfloat both = v_load(sides[0]);
+        pv_beam_place_boxes(beam, i, both, v_permute(both, vi_lane_numbers() + PV_HALF), slack, &boxes);
+    }
+    uint32_t pairs[PV_PACKET_RAYS + PV_LANES];
+    uint32_t pair_count = 0;
+    PV_FOR_BITS (lane, leaf->quadrics & entering(pv_frustum_enters(&packet->whole, &boxes))) {
+        pv_beam_boxes box = spread_box(&boxes, lane);
+        uint32_t touched = groups & entering(pv_frustum_enters(&packet->groups, &box));
+        vi_store(pairs + pair_count, vi_compress(touched, vi_lane_numbers()) + (int32_t)(lane * PV_LANES));
+        pair_count += (uint32_t)__builtin_popcount(touched);
+    }
+    for (uint32_t i = 0; i < pair_count; i++) {
+        uint32_t lane = pairs[i] / PV_LANES;
+        if (leaf->cones >> lane & 1) {
+            test_quadric(packet, kind, leaf, lane, true, pairs[i] % PV_LANES);
+        } else {
+            test_quadric(packet, kind, leaf, lane, false, pairs[i] % PV_LANES);
+        }
+    }
+    packet->budget -= LEAF_COST + EXACT_COST * (int32_t)pair_count;
+    return pair_count > 0;
+}
+
+// ---- The walk
+
+PV_INLINE stack_entry *visit_node(pv_packet *packet, const pv_node *node, uint32_t groups, uint32_t octant, stack_entry *top)
+{
+    const pv_beam *beam = &packet->beam;
+    pv_beam_boxes boxes;
+    float slack = pv_beam_box_slack(beam, node->reach);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        int axis = beam->axes[i];
+        vfloat step = v_set(node->step[axis]);
+        vfloat origin = v_set(node->origin[axis]);
+        pv_beam_place_boxes(beam, i, v_fma(v_from_ints(vi_load_bytes(node->planes[axis][0])), step, origin),
+                            v_fma(v_from_ints(vi_load_bytes(node->planes[axis][1])), step, origin), slack, &boxes);
+    }
+    vint order = pv_node_order(node, octant) & (PV_LANES - 1);
+    vint met = (vint)(pv_frustum_enters(&packet->whole, &boxes) - 0x1p100F) & ~vi_load_shorts(node->children);
+    uint32_t places = v_sign_bits(vi_permute(met, order));
+    uint32_t children[PV_LANES];
+    vi_store(children, vi_compress(places, order));
+    int count = __builtin_popcount(places);
+    vmask wanted = v_mask(groups);
+    for (int i = 0; i < count; i++) {
+        pv_beam_boxes box = spread_box(&boxes, children[i]);
+        top->enter = v_select(wanted, pv_frustum_enters(&packet->groups, &box), v_set(INFINITY));
+        top->ref = node->first_child + (pv_ref)node->children[children[i]];
+        pv_prefetch_block(pv_block(packet->query->tree->blocks, top->ref));
+        top += entering(top->enter) != 0;
+    }
+    packet->budget -= NODE_COST + CHILD_COST * count;
+    return top;
+}
+
+// False when the budget runs out.
+PV_INLINE bool walk_tree(pv_packet *packet, pv_query_kind kind)
+{
+    const pv_beam *beam = &packet->beam;
+    const char *blocks = packet->query->tree->blocks;
+    uint32_t octant = (uint32_t)(beam->shear[0] < 0) << beam->axes[0] | (uint32_t)(beam->shear[1] < 0) << beam->axes[1] |
+                      (uint32_t)(beam->depth_sign < 0) << beam->axes[2];
+    stack_entry *top = visit_node(packet, pv_block(blocks, PV_REF_NODE), packet->open_groups, octant, packet->stack);
+    while (top > packet->stack) {
+        top--;
+        uint32_t groups = v_bits(v_at_most(top->enter, packet->groups.far));
+        if (!groups) {
+            continue;
+        }
+        if (packet->budget < 0) {
+            return false;
+        }
+        const void *block = pv_block(blocks, top->ref);
+        bool tested = true;
+        if (top->ref & PV_REF_NODE) {
+            top = visit_node(packet, block, groups, octant, top);
+            continue;
+        }
+        if (top->ref & PV_REF_TRIANGLES) {
+            tested = visit_triangles(packet, kind, block, groups);
+        } else if (top->ref & PV_REF_POLYGON) {
+            PV_FOR_BITS (group, groups) {
+                test_polygon(packet, kind, block, group);
+                packet->budget -= EXACT_COST;
+            }
+        } else {
+            tested = visit_quadrics(packet, kind, block, groups);
+        }
+        if (tested && kind != PV_QUERY_ALL) {
+            narrow_frusta(packet);
+        }
+    }
+    return true;
+}
+
+static __attribute__((noinline)) bool walk_first(pv_packet *packet)
+{
+    return walk_tree(packet, PV_QUERY_FIRST);
+}
+
+static __attribute__((noinline)) bool walk_any(pv_packet *packet)
+{
+    return walk_tree(packet, PV_QUERY_ANY);
+}
+
+static __attribute__((noinline)) bool walk_all(pv_packet *packet)
+{
+    return walk_tree(packet, PV_QUERY_ALL);
+}
+
+// ---- Results
+
+static void finish_first(pv_packet *packet)
+{
+    pv_rays *rays = packet->rays;
+    PV_FOR_BITS (group, packet->open_groups) {
+        size_t first = (size_t)group * PV_LANES;
+        packet->doubts[group] |= packet->open[group] & v_bits(v_at_most(packet->rival_near[group], packet->far[group]));
+        vint winners = vi_load(rays->primitive + first);
+        uint32_t hit = v_sign_bits(~winners);
+        if (!hit) {
+            continue;
+        }
+        uint32_t primitives[PV_LANES];
+        vi_store(primitives, winners & ~(winners >> 31));
+        for (int half = 0; half < 2; half++) {
+            size_t row = first + (size_t)half * PV_HALF;
+            pv_plane_lanes planes = pv_load_planes(packet->query->tree->scene, primitives + (size_t)half * PV_HALF);
+            vdouble t = pv_planes_t(&planes, pv_ray_origins(rays, row), pv_ray_directions(rays, row));
+            // A quadric's plane is zero, which gives NaN; its t is already there.
+            vdmask flat = vd_at_most(t, vd_set(INFINITY));
+            vdouble kept = vd_select(flat, t, vd_load(rays->t + row));
+            vd_store(rays->t + row, vd_select(vd_mask(pv_half_bits(hit, half)), kept, vd_set(INFINITY)));
+        }
+    }
+}
+
+bool pv_packet_trace(pv_packet *packet, const pv_query *query, pv_rays *rays, const pv_vec3 *apex, uint32_t doubts[PV_LANES])
+{
+    packet->query = query;
+    packet->rays = rays;
+    packet->open_groups = 0;
+    for (uint32_t group = 0; group < PV_LANES; group++) {
+        bool exists = group * PV_LANES < rays->count;
+        doubts[group] = packet->open[group] = exists ? pv_active_rays(rays, group * PV_LANES) : 0;
+        packet->open_groups |= (uint32_t)(packet->open[group] != 0) << group;
+        packet->doubts[group] = 0;
+        pv_clear_results(rays, query, query->kind, (size_t)group * PV_LANES);
+    }
+    if (!packet->open_groups) {
+        return true;
+    }
+    uint32_t first_group = (uint32_t)__builtin_ctz(packet->open_groups);
+    uint32_t first_ray = first_group * PV_LANES + (uint32_t)__builtin_ctz(packet->open[first_group]);
+    beam_anchor anchor;
+    if (!aim_beam(&packet->beam, &anchor, rays, first_ray, apex) ||
+        (packet->beam.reversed && query->kind == PV_QUERY_FIRST) || !place_rays(packet, &anchor)) {
+        return false;
+    }
+    narrow_frusta(packet);
+    packet->budget = BUDGET_PER_GROUP * (1 + __builtin_popcount(packet->open_groups));
+    bool finished = query->kind == PV_QUERY_FIRST ? walk_first(packet)
+                    : query->kind == PV_QUERY_ANY ? walk_any(packet)
+                                                  : walk_all(packet);
+    if (finished && query->kind == PV_QUERY_FIRST) {
+        finish_first(packet);
+    }
+    PV_FOR_BITS (group, packet->open_groups) {
+        if (query->kind == PV_QUERY_ANY) {
+            vmask blocked = v_mask(doubts[group] & ~packet->open[group]);
+            vi_store(rays->primitive + (size_t)group * PV_LANES, vi_select(blocked, vi_set(0), vi_set((int32_t)PV_NO_HIT)));
+        }
+        doubts[group] = packet->open[group] & (finished ? packet->doubts[group] : PV_ALL_LANES);
+    }
+    return finished;
+}

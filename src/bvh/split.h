@@ -1,0 +1,106 @@
+// The first stage of a build: a binary tree by the surface area heuristic, which also knows its best collapse
+// into wide nodes (Ylitie, Karras and Laine 2017).
+
+#pragma once
+
+#include "bvh/tree.h"
+
+#define pv_binary_tree_build PV_ISA_NAME(pv_binary_tree_build)
+#define pv_binary_tree_free PV_ISA_NAME(pv_binary_tree_free)
+
+// A box is its low corner and its negated high corner, so that one minimum joins two.
+typedef union {
+    vbox box;
+    vquad half[2];
+    struct {
+        float low[3];
+        float size; // the sum of its sides: a fourth axis to split on, which parts huge faces from tiny ones
+        float negated_high[3];
+        uint32_t tag; // the primitive, and in the top two bits its pv_item_kind
+    };
+} pv_item;
+
+typedef enum { PV_ITEM_TRIANGLE, PV_ITEM_QUADRIC, PV_ITEM_POLYGON } pv_item_kind;
+
+typedef struct pv_branch {
+    pv_item bounds;
+    struct pv_branch *sides[2]; // NULL in a leaf. The first is the lower along `axis`
+    uint32_t first, count;      // of the items
+    int axis;
+    float cover;                   // the area of the primitives below
+    float cost[PV_LANES + 1];      // [n]: the least cost as at most n children of a wide node
+    uint8_t first_share[PV_LANES + 1]; // [n]: how many of those go to the first side; 0 to stay one child.
+                                       // [0]: the share when this is itself a wide node
+} pv_branch;
+
+typedef struct pv_branch_chunk pv_branch_chunk;
+
+typedef struct {
+    pv_item *items;
+    pv_branch *root; // NULL when the scene is empty
+    pv_branch_chunk *chunks;
+} pv_binary_tree;
+
+// The result does not depend on `threads`. False without memory; free it either way.
+bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threads);
+void pv_binary_tree_free(pv_binary_tree *tree);
+
+PV_INLINE uint32_t pv_item_primitive(const pv_item *item)
+{
+    return item->tag & 0x3fffffffU;
+}
+
+PV_INLINE pv_item_kind pv_item_kind_of(const pv_item *item)
+{
+    return (pv_item_kind)(item->tag >> 30);
+}
+
+// Half of the surface area.
+PV_INLINE float pv_item_area(pv_item item)
+{
+    float x = item.low[0] + item.negated_high[0];
+    float y = item.low[1] + item.negated_high[1];
+    float z = item.low[2] + item.negated_high[2];
+    return x * (y + z) + y * z;
+}
+
+PV_INLINE float pv_item_reach(const pv_item *item)
+{
+    float reach = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        reach = reach > -item->low[axis] ? reach : -item->low[axis];
+        reach = reach > -item->negated_high[axis] ? reach : -item->negated_high[axis];
+    }
+    return reach;
+}
+
+// Puts up to PV_LANES triangles into the leaf's vertices and corners, welding equal positions.
+// False when they have more vertices than a leaf holds.
+PV_INLINE bool pv_weld_triangles(pv_triangle_leaf *leaf, const pv_scene *scene, const pv_item *items, uint32_t count)
+{
+    vfloat3 held = {v_set(NAN), v_set(NAN), v_set(NAN)};
+    uint32_t free_lane = 1; // as a bit
+    for (uint32_t i = 0; i < count; i++) {
+        const pv_primitive *triangle = &scene->primitives[pv_item_primitive(&items[i])];
+        int corners = 0;
+#pragma GCC unroll 3
+        for (int corner = 0; corner < 3; corner++) {
+            const pv_vec3 *vertex = &scene->vertices[triangle->vertex[corner]];
+            vfloat3 point = {v_set((float)vertex->x), v_set((float)vertex->y), v_set((float)vertex->z)};
+            uint32_t same = v_bits(v_equal(held.x, point.x) & v_equal(held.y, point.y) & v_equal(held.z, point.z));
+            uint32_t added = same ? 0 : free_lane;
+            held = v3_select(v_mask(added), point, held);
+            corners |= __builtin_ctz(same | free_lane) << 4 * corner;
+            free_lane += added;
+        }
+        if (free_lane > 1U << PV_LANES) {
+            return false;
+        }
+        leaf->corners[i] = (int16_t)corners;
+    }
+    held = v3_select(v_mask(free_lane - 1), held, (vfloat3){0});
+    v_store(leaf->vertices[0], held.x);
+    v_store(leaf->vertices[1], held.y);
+    v_store(leaf->vertices[2], held.z);
+    return true;
+}

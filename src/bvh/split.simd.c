@@ -1,0 +1,472 @@
+#include "bvh/split.h"
+
+#include "base/parallel.h"
+
+enum {
+    MAX_BINS = 32,
+    SPLIT_AXES = 4,      // x, y, z and size
+    SAMPLE_ITEMS = 2048, // a larger range is binned from a sample of about this many
+    MAX_SAH_DEPTH = 64,  // below it ranges are halved, which bounds the depth for any input
+    CHUNK_BRANCHES = 1024,
+    ITEMS_PER_JOB = 8192,
+    // What a leaf usually holds, in triangles. Ranges are priced in whole leaves, which keeps them full.
+    LEAF_WEIGHT = PV_LANES - 2,
+};
+
+// By pv_item_kind. Costs are relative to a step through a node.
+static const uint32_t ITEM_WEIGHTS[] = {1, 2, LEAF_WEIGHT, 0};
+static const float LEAF_COSTS[] = {1.3F, 2.0F, 1.3F};
+
+struct pv_branch_chunk {
+    pv_branch branches[CHUNK_BRANCHES];
+    pv_branch_chunk *next;
+    uint32_t used;
+};
+
+// A branch that is still to be split.
+typedef struct {
+    pv_item centers; // bounds of the items' keys
+    pv_branch *branch;
+    int depth;
+} pending;
+
+typedef struct {
+    const pv_scene *scene;
+    pv_item *items;
+    pv_branch_chunk *chunks;
+} workspace;
+
+PV_INLINE pv_item empty_bounds(void)
+{
+    return (pv_item){.box = INFINITY - (vbox){0}};
+}
+
+// Twice the centre, and the size.
+PV_INLINE vquad item_key(pv_item item)
+{
+    return item.half[0] - (vquad)((vquad_int)item.half[1] & (vquad_int){-1, -1, -1, 0});
+}
+
+PV_INLINE vbox key_bounds(vquad key)
+{
+    return (vbox){key[0], key[1], key[2], key[3], -key[0], -key[1], -key[2], -key[3]};
+}
+
+static pv_item make_item(const pv_scene *scene, uint32_t index)
+{
+    pv_primitive primitive = scene->primitives[index];
+    pv_item item = empty_bounds();
+    pv_item_kind kind = PV_ITEM_TRIANGLE;
+    if (pv_is_triangle(primitive)) {
+        for (int corner = 0; corner < 3; corner++) {
+            pv_vec3 vertex = scene->vertices[primitive.vertex[corner]];
+            item.box = vbox_min(item.box, key_bounds((vquad){(float)vertex.x, (float)vertex.y, (float)vertex.z, 0}));
+        }
+    } else {
+        pv_vec3 low;
+        pv_vec3 high;
+        pv_primitive_bounds(scene, index, &low, &high);
+        item.box = (vbox){(float)low.x, (float)low.y, (float)low.z, 0, (float)-high.x, (float)-high.y, (float)-high.z, 0};
+        kind = primitive.vertex[2] == PV_POLYGON_MARK ? PV_ITEM_POLYGON : PV_ITEM_QUADRIC;
+    }
+    vquad sides = -(item.half[0] + item.half[1]);
+    item.size = sides[0] + sides[1] + sides[2];
+    item.tag = index | (uint32_t)kind << 30;
+    return item;
+}
+
+static bool make_items(void *context, size_t job, int worker)
+{
+    (void)worker;
+    const workspace *space = context;
+    size_t end = (job + 1) * ITEMS_PER_JOB;
+    for (size_t i = job * ITEMS_PER_JOB; i < end && i < space->scene->primitive_count; i++) {
+        space->items[i] = make_item(space->scene, (uint32_t)i);
+    }
+    return true;
+}
+
+static bool start_branch(workspace *space, uint32_t first, uint32_t count, int depth, pending *started)
+{
+    if (!space->chunks || space->chunks->used == CHUNK_BRANCHES) {
+        pv_branch_chunk *chunk = pv_table_alloc(1, sizeof *chunk);
+        if (!chunk) {
+            return false;
+        }
+        chunk->next = space->chunks;
+        chunk->used = 0;
+        space->chunks = chunk;
+    }
+    pv_item bounds = empty_bounds();
+    pv_item centers = empty_bounds();
+    for (const pv_item *item = space->items + first; item < space->items + first + count; item++) {
+        bounds.box = vbox_min(bounds.box, item->box);
+        centers.box = vbox_min(centers.box, key_bounds(item_key(*item)));
+    }
+    pv_branch *branch = &space->chunks->branches[space->chunks->used++];
+    branch->bounds = bounds;
+    branch->sides[0] = branch->sides[1] = NULL;
+    branch->first = first;
+    branch->count = count;
+    *started = (pending){.centers = centers, .branch = branch, .depth = depth};
+    return true;
+}
+
+// ---- Choosing a split
+
+typedef struct {
+    vquad low, bins_per_unit;
+    int bin_count;
+} binning;
+
+typedef struct {
+    pv_item bounds[SPLIT_AXES][MAX_BINS];
+    uint32_t weights[SPLIT_AXES][MAX_BINS];
+} bin_table;
+
+PV_INLINE vquad_int bins_of(const binning *grid, pv_item item)
+{
+    return __builtin_convertvector((item_key(item) - grid->low) * grid->bins_per_unit, vquad_int);
+}
+
+static void fill_bins(bin_table *bins, const binning *grid, const pv_item *items, uint32_t count)
+{
+    for (int axis = 0; axis < SPLIT_AXES; axis++) {
+        for (int bin = 0; bin < grid->bin_count; bin++) {
+            bins->bounds[axis][bin] = empty_bounds();
+        }
+    }
+    memset(bins->weights, 0, sizeof bins->weights);
+    // An odd stride does not fall in step with the rows of a regular mesh.
+    uint32_t stride = count / SAMPLE_ITEMS | 1;
+    for (uint32_t i = 0; i < count; i += stride) {
+        pv_item item = items[i];
+        vquad_int bin = bins_of(grid, item);
+        uint32_t weight = ITEM_WEIGHTS[pv_item_kind_of(&items[i])];
+#pragma GCC unroll 4
+        for (int axis = 0; axis < SPLIT_AXES; axis++) {
+            pv_item *bounds = &bins->bounds[axis][bin[axis]];
+            bounds->box = vbox_min(bounds->box, item.box);
+            bins->weights[axis][bin[axis]] += weight;
+        }
+    }
+}
+
+// The cost of each of PV_LANES boxes with its items; infinite for an empty one.
+PV_INLINE vfloat side_costs(const pv_item *bounds, const uint32_t *weights)
+{
+    uint32_t index[PV_LANES];
+    vi_store(index, vi_lane_numbers());
+    vfloat low[4];
+    vfloat high[4];
+    v_load_records(low, &bounds->half[0], sizeof *bounds, index);
+    v_load_records(high, &bounds->half[1], sizeof *bounds, index);
+    vfloat x = low[0] + high[0];
+    vfloat y = low[1] + high[1];
+    vfloat z = low[2] + high[2];
+    vfloat weight = v_from_ints(vi_load(weights));
+    vfloat leaves = weight * (1.0F / LEAF_WEIGHT);
+    vfloat whole_leaves = v_from_ints(v_to_ints(v_min(leaves, v_set(8)) + 0.99F));
+    leaves = v_select(v_less(leaves, v_set(4.5F)), whole_leaves, leaves + 0.5F);
+    return v_select(v_less(v_set(0), weight), (x * (y + z) + y * z) * leaves, v_set(INFINITY));
+}
+
+// The cheapest cut on one axis, if it beats `best`: bins up to `*last_bin` go to the first side.
+static bool sweep_bins(const bin_table *bins, int axis, int bin_count, float *best, int *last_bin)
+{
+    pv_item bounds[2][MAX_BINS];
+    uint32_t weights[2][MAX_BINS];
+    pv_item below = empty_bounds();
+    pv_item above = empty_bounds();
+    uint32_t weight_below = 0;
+    uint32_t weight_above = 0;
+    for (int bin = 0; bin < bin_count; bin++) {
+        int mirror = bin_count - 1 - bin;
+        bounds[1][mirror] = above;
+        weights[1][mirror] = weight_above;
+        above.box = vbox_min(above.box, bins->bounds[axis][mirror].box);
+        weight_above += bins->weights[axis][mirror];
+        below.box = vbox_min(below.box, bins->bounds[axis][bin].box);
+        weight_below += bins->weights[axis][bin];
+        bounds[0][bin] = below;
+        weights[0][bin] = weight_below;
+    }
+    bool better = false;
+    for (int bin = 0; bin < bin_count; bin += PV_LANES) {
+        vfloat costs = side_costs(&bounds[0][bin], &weights[0][bin]) + side_costs(&bounds[1][bin], &weights[1][bin]);
+        float least = -v_greatest(-costs);
+        if (least < *best) {
+            *best = least;
+            *last_bin = bin + __builtin_ctz(v_bits(v_equal(costs, v_set(least))));
+            better = true;
+        }
+    }
+    return better;
+}
+
+// Swapping every item, whichever side it goes to, leaves no branch to mispredict.
+PV_INLINE uint32_t place_item(pv_item *items, uint32_t index, uint32_t first_count, bool goes_first)
+{
+    vbox item = items[index].box;
+    items[index].box = items[first_count].box;
+    items[first_count].box = item;
+    return first_count + goes_first;
+}
+
+// Returns how many items went to the first side: 0 when no cut parts them.
+static uint32_t partition_by_area(pv_item *items, const pending *range)
+{
+    uint32_t count = range->branch->count;
+    binning grid = {.low = range->centers.half[0], .bin_count = count > 128 ? MAX_BINS : 16};
+    vquad spread = -(range->centers.half[0] + range->centers.half[1]);
+    for (int axis = 0; axis < SPLIT_AXES; axis++) {
+        grid.bins_per_unit[axis] = spread[axis] > 1e-30F ? 0.9999F * (float)grid.bin_count / spread[axis] : 0;
+    }
+    bin_table bins;
+    fill_bins(&bins, &grid, items, count);
+    float best = INFINITY;
+    int best_axis = -1;
+    int last_bin = 0;
+    for (int axis = 0; axis < SPLIT_AXES; axis++) {
+        if (sweep_bins(&bins, axis, grid.bin_count, &best, &last_bin)) {
+            best_axis = axis;
+        }
+    }
+    if (best_axis < 0) {
+        return 0;
+    }
+    float low = grid.low[best_axis];
+    float bins_per_unit = grid.bins_per_unit[best_axis];
+    float cut = (float)(last_bin + 1);
+    uint32_t first_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const pv_item *item = &items[i];
+        float key = best_axis < 3 ? item->low[best_axis] - item->negated_high[best_axis] : item->size;
+        first_count = place_item(items, i, first_count, (key - low) * bins_per_unit < cut);
+    }
+    return first_count;
+}
+
+// The items of the first one's kind go first.
+static uint32_t partition_by_kind(pv_item *items, uint32_t count)
+{
+    pv_item_kind kind = pv_item_kind_of(&items[0]);
+    uint32_t same = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        same += pv_item_kind_of(&items[i]) == kind;
+    }
+    for (uint32_t i = 0, placed = 0; same < count && i < count; i++) {
+        placed = place_item(items, i, placed, pv_item_kind_of(&items[i]) == kind);
+    }
+    return same;
+}
+
+static bool fits_a_leaf(const pv_scene *scene, const pv_item *items, uint32_t count)
+{
+    pv_triangle_leaf leaf;
+    switch (pv_item_kind_of(items)) {
+    case PV_ITEM_TRIANGLE:
+        return count <= PV_LANES / 3 || (count <= PV_LANES && pv_weld_triangles(&leaf, scene, items, count));
+    case PV_ITEM_QUADRIC:
+        return count <= PV_HALF;
+    default:
+        return count == 1;
+    }
+}
+
+// Gives the range's branch two sides, still to be split themselves, or leaves it a leaf. False without memory.
+static bool split_once(workspace *space, const pending *range, pending sides[2])
+{
+    pv_branch *branch = range->branch;
+    pv_item *items = space->items + branch->first;
+    uint32_t count = branch->count;
+    uint32_t first_count = count;
+    // A leaf holds one kind. Parting the kinds early keeps a few polygons from scattering the triangles among them.
+    if (count <= 2 * PV_LANES) {
+        first_count = partition_by_kind(items, count);
+        if (first_count == count && fits_a_leaf(space->scene, items, count)) {
+            return true;
+        }
+    }
+    if (first_count == count) {
+        first_count = range->depth < MAX_SAH_DEPTH ? partition_by_area(items, range) : 0;
+    }
+    if (first_count == 0 || first_count == count) {
+        first_count = count > 2 * PV_LANES ? count / 2 / PV_LANES * PV_LANES : count / 2;
+    }
+    if (!start_branch(space, branch->first, first_count, range->depth + 1, &sides[0]) ||
+        !start_branch(space, branch->first + first_count, count - first_count, range->depth + 1, &sides[1])) {
+        return false;
+    }
+    vquad apart = item_key(sides[1].branch->bounds) - item_key(sides[0].branch->bounds);
+    branch->axis = pv_dominant_axis(pv_vec3_make(apart[0], apart[1], apart[2]));
+    bool reversed = apart[branch->axis] < 0;
+    branch->sides[0] = sides[reversed].branch;
+    branch->sides[1] = sides[!reversed].branch;
+    return true;
+}
+
+// ---- The best collapse
+
+static float cover_of(const pv_scene *scene, const pv_item *item)
+{
+    if (pv_item_kind_of(item) != PV_ITEM_TRIANGLE) {
+        return 0.5F * pv_item_area(*item);
+    }
+    const uint32_t *corners = scene->primitives[pv_item_primitive(item)].vertex;
+    pv_vec3 first = scene->vertices[corners[0]];
+    pv_vec3 normal = pv_cross(pv_sub(scene->vertices[corners[1]], first), pv_sub(scene->vertices[corners[2]], first));
+    return 0.5F * sqrtf((float)pv_dot(normal, normal));
+}
+
+static void price_leaf(const workspace *space, pv_branch *leaf)
+{
+    const pv_item *items = space->items + leaf->first;
+    leaf->cover = 0;
+    for (uint32_t i = 0; i < leaf->count; i++) {
+        leaf->cover += cover_of(space->scene, &items[i]);
+    }
+    v_store(leaf->cost + 1, v_set(pv_item_area(leaf->bounds) * LEAF_COSTS[pv_item_kind_of(items)]));
+    memset(leaf->first_share, 0, sizeof leaf->first_share);
+}
+
+// Lane i works out the best use of i + 1 children.
+static void price_branch(pv_branch *branch)
+{
+    const pv_branch *first = branch->sides[0];
+    const pv_branch *second = branch->sides[1];
+    vfloat second_costs = v_load(second->cost + 1);
+    vfloat best = v_set(INFINITY);
+    vint best_share = vi_set(0);
+    for (int share = 1; share < PV_LANES; share++) {
+        vint rest = vi_lane_numbers() - share;
+        vfloat cost = first->cost[share] + v_permute(second_costs, rest);
+        // On a tie the evener share wins, or boxes without area would make a list of the tree.
+        vmask better = vi_less(vi_set(-1), rest) &
+                       (v_less(cost, best) | (v_equal(cost, best) & vi_less(vi_set(share - 2), rest)));
+        best = v_select(better, cost, best);
+        best_share = vi_select(better, vi_set(share), best_share);
+    }
+    vfloat as_node = v_set(pv_item_area(branch->bounds) + best[PV_LANES - 1]);
+    branch->first_share[0] = (uint8_t)best_share[PV_LANES - 1];
+    best_share = vi_select(v_less(as_node, best), vi_set(0), best_share);
+    v_store(branch->cost + 1, v_min(as_node, best));
+    for (int lane = 0; lane < PV_LANES; lane++) {
+        branch->first_share[lane + 1] = (uint8_t)best_share[lane];
+    }
+    branch->cover = first->cover + second->cover;
+}
+
+// The depth is at most MAX_SAH_DEPTH plus the logarithm of the count.
+static bool split_fully(workspace *space, const pending *range) // NOLINT(misc-no-recursion)
+{
+    pending sides[2];
+    if (!split_once(space, range, sides)) {
+        return false;
+    }
+    if (!range->branch->sides[0]) {
+        price_leaf(space, range->branch);
+        return true;
+    }
+    if (!split_fully(space, &sides[0]) || !split_fully(space, &sides[1])) {
+        return false;
+    }
+    price_branch(range->branch);
+    return true;
+}
+
+// ---- Sharing the work: large ranges are split a level at a time, and each small one is a job of its own
+
+typedef struct {
+    workspace *spaces; // one a worker
+    pending *ranges;   // this level's
+    pending *sides;    // two for each of them; a NULL branch where there is none
+    uint32_t job_items;
+} level_work;
+
+static bool split_range(void *context, size_t index, int worker)
+{
+    const level_work *level = context;
+    const pending *range = &level->ranges[index];
+    pending *sides = &level->sides[2 * index];
+    sides[0].branch = sides[1].branch = NULL;
+    workspace *space = &level->spaces[worker];
+    return range->branch->count <= level->job_items ? split_fully(space, range) : split_once(space, range, sides);
+}
+
+static void price_large_branches(pv_branch *branch, uint32_t job_items) // NOLINT(misc-no-recursion)
+{
+    if (branch->count > job_items) {
+        price_large_branches(branch->sides[0], job_items);
+        price_large_branches(branch->sides[1], job_items);
+        price_branch(branch);
+    }
+}
+
+static bool split_in_levels(workspace *spaces, int threads, const pending *root)
+{
+    uint32_t count = root->branch->count;
+    uint32_t job_items = threads == 1 ? count : count / (8 * (uint32_t)threads) + ITEMS_PER_JOB / 4;
+    size_t most_ranges = 2 * (size_t)(count / job_items + 1);
+    pending *ranges = pv_table_alloc(3 * most_ranges, sizeof *ranges);
+    if (!ranges) {
+        return false;
+    }
+    level_work level = {.spaces = spaces, .ranges = ranges, .sides = ranges + most_ranges, .job_items = job_items};
+    ranges[0] = *root;
+    bool done = true;
+    for (size_t range_count = 1; done && range_count > 0;) {
+        done = pv_parallel_for(threads, range_count, split_range, &level);
+        size_t side_count = done ? 2 * range_count : 0;
+        range_count = 0;
+        for (size_t i = 0; i < side_count; i++) {
+            if (level.sides[i].branch) {
+                ranges[range_count++] = level.sides[i];
+            }
+        }
+    }
+    free(ranges);
+    if (done) {
+        price_large_branches(root->branch, job_items);
+    }
+    return done;
+}
+
+bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threads)
+{
+    uint32_t count = scene->primitive_count;
+    size_t jobs = (count + ITEMS_PER_JOB - 1) / ITEMS_PER_JOB;
+    threads = pv_thread_count(threads, jobs);
+    *tree = (pv_binary_tree){.items = pv_table_alloc(count, sizeof *tree->items)};
+    workspace *spaces = calloc((size_t)threads, sizeof *spaces);
+    bool done = tree->items && spaces;
+    if (done && count > 0) {
+        for (int i = 0; i < threads; i++) {
+            spaces[i] = (workspace){.scene = scene, .items = tree->items};
+        }
+        pv_parallel_for(threads, jobs, make_items, spaces);
+        pending root;
+        done = start_branch(spaces, 0, count, 0, &root) && split_in_levels(spaces, threads, &root);
+        tree->root = done ? root.branch : NULL;
+        for (int i = 0; i < threads; i++) {
+            while (spaces[i].chunks) {
+                pv_branch_chunk *chunk = spaces[i].chunks;
+                spaces[i].chunks = chunk->next;
+                chunk->next = tree->chunks;
+                tree->chunks = chunk;
+            }
+        }
+    }
+    free(spaces);
+    return done;
+}
+
+void pv_binary_tree_free(pv_binary_tree *tree)
+{
+    while (tree->chunks) {
+        pv_branch_chunk *next = tree->chunks->next;
+        free(tree->chunks);
+        tree->chunks = next;
+    }
+    free(tree->items);
+}

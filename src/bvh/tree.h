@@ -1,0 +1,126 @@
+// The bounding volume hierarchy, as wide as the vector. It is one array of blocks: nodes, and leaves of three kinds.
+//
+// Everything here that is in float is a filter. It may pass too much but never too little, and what it cannot
+// decide goes to the exact rule (exact.h). So no answer depends on the tree's shape or on the instruction set.
+
+#pragma once
+
+#include "base/simd.h"
+#include "scene/scene.h"
+
+// Each instruction set has its own copy of these.
+#define pv_tree_build PV_ISA_NAME(pv_tree_build)
+#define pv_tree_destroy PV_ISA_NAME(pv_tree_destroy)
+
+// A reference is a block's byte offset / 8, plus its kind. The root is a node at offset 0.
+typedef uint32_t pv_ref;
+
+enum {
+    PV_BLOCK_ALIGN = 64,
+    PV_REF_QUADRICS = 0,
+    PV_REF_NODE = 1,
+    PV_REF_TRIANGLES = 2,
+    PV_REF_POLYGON = 4,
+    PV_REF_KIND = 7,
+    PV_REF_END = 0, // at the bottom of every stack
+    PV_NO_CHILD = INT16_MIN,
+};
+
+// Children are stored with the likeliest occluder last, which is the order that any-hit rays push them in.
+typedef struct {
+    _Alignas(PV_BLOCK_ALIGN) uint8_t planes[3][2][PV_LANES]; // axis, low or high, child: origin + step * plane
+    int16_t children[PV_LANES];                              // references less `first_child`
+    // Four bits for each octant with z positive: the children, farthest first. The opposite octant reads it backwards.
+    int16_t order[PV_LANES];
+    float origin[3], step[3];
+    float reach; // the largest magnitude of a coordinate
+    pv_ref first_child;
+} pv_node;
+
+// A small mesh: its vertices go into ray space once, and are then permuted into corners.
+typedef struct {
+    _Alignas(PV_BLOCK_ALIGN) float vertices[3][PV_LANES];
+    int16_t corners[PV_LANES]; // three vertex numbers of four bits
+    uint32_t first_slot;       // triangle i is primitive slots[first_slot + i]
+    float reach;
+    uint16_t triangles; // a bit for each, as are the next two
+    uint16_t distinct;  // without the copies of a lower primitive, which can never be seen first
+    uint16_t opaque;
+} pv_triangle_leaf;
+
+// Spheres and cones are tested in double outright, so a leaf holds half as many.
+typedef struct {
+    _Alignas(PV_BLOCK_ALIGN) uint32_t primitives[PV_HALF];
+    uint8_t quadrics; // a bit for each, as are the next two
+    uint8_t inside_out;
+    uint8_t cones;
+    float reach;
+    vdouble3 base;
+    vdouble radius;
+    vdouble3 axis;
+    vdouble slope, length;
+    float bounds[3][2][PV_HALF]; // axis, low or high
+} pv_quadric_leaf;
+
+// One whole polygon, seen along the dominant axis of its normal, where a point is (u, v) from `corner`.
+// Large ones are cut into strips of v, each listing the edges that come within `strip_overlap` of it.
+typedef struct {
+    _Alignas(PV_BLOCK_ALIGN) pv_plane plane;
+    double corner[2];
+    uint32_t primitive;
+    float size[2];
+    float slack; // bounds how far a corner moves when the ray carries it onto the plane, times |normal . ray|
+    float strips_per_unit, strip_overlap;
+    uint32_t strip_count;
+    uint32_t edge_count; // over all strips
+    int64_t table;       // from here to the edges (polygon.h), in bytes
+    uint8_t axes[2];
+    bool convex, has_holes;
+} pv_polygon_leaf;
+
+typedef struct {
+    const pv_scene *scene;
+    char *blocks;
+    uint32_t *slots;
+    size_t bytes;
+    uint32_t stack_size; // entries that a walk may need, a vector's overrun included
+    float low[3], high[3];
+    bool has_polygons, has_quadrics;
+} pv_tree;
+
+// NULL without memory.
+void *pv_tree_build(const pv_scene *scene, int threads);
+void pv_tree_destroy(void *tree);
+
+// The scene's tree, built on first use.
+static inline const pv_tree *pv_tree_of(const pv_scene *scene, int threads)
+{
+    return pv_scene_cached(scene, PV_CACHE_BVH, pv_tree_build, pv_tree_destroy, threads);
+}
+
+static inline bool pv_transmits(const pv_material *material)
+{
+    return material->transmit[0] + material->transmit[1] + material->transmit[2] > 0;
+}
+
+PV_INLINE const void *pv_block(const char *blocks, pv_ref ref)
+{
+    return blocks + (size_t)(ref & ~(pv_ref)PV_REF_KIND) * 8;
+}
+
+PV_INLINE void pv_prefetch_block(const void *block)
+{
+#pragma GCC unroll 4
+    for (size_t offset = 0; offset < sizeof(pv_triangle_leaf); offset += PV_BLOCK_ALIGN) {
+        __builtin_prefetch((const char *)block + offset);
+    }
+}
+
+// Bit k of an octant is set when the direction is negative on axis k. Lane i is the child to push i-th.
+PV_INLINE vint pv_node_order(const pv_node *node, uint32_t octant)
+{
+    static const int32_t POSITIONS[2][16] = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+                                             {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0}};
+    static const int32_t SHIFTS[8] = {0, 4, 8, 12, 12, 8, 4, 0};
+    return vi_permute(vi_load_shorts(node->order) >> vi_set(SHIFTS[octant]), vi_load(POSITIONS[octant >> 2]));
+}

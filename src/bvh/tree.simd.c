@@ -1,0 +1,347 @@
+// The second stage of a build: lay the wide nodes and their leaves out in one array, then fill the blocks in parallel.
+
+#include "bvh/tree.h"
+
+#include "base/parallel.h"
+#include "bvh/polygon.h"
+#include "bvh/split.h"
+
+enum {
+    BLOCKS_PER_JOB = 512,
+    MAX_INLINE_TABLE = 4096, // bytes; a larger polygon's edges lie apart, so that siblings stay within 16 bits
+    MAX_TREE_BYTES_LOG2 = 35,
+};
+
+typedef struct {
+    const pv_branch *branch; // NULL for the root of an empty scene
+    pv_ref ref;
+    uint32_t first_child, child_count; // of a node, in the list of blocks
+    size_t table;                      // of a polygon: the offset of its edges
+} block_plan;
+
+typedef struct {
+    pv_tree *tree;
+    pv_item *items;
+    PV_ARRAY(block_plan) blocks;
+    size_t bytes;
+} layout;
+
+// ---- Laying out
+
+// The children that `slots` places give to `branch`, farthest first for rays in `octant`.
+// NOLINTNEXTLINE(misc-no-recursion): at most PV_LANES deep
+static int gather_children(const pv_branch *branch, int slots, int share, int octant, const pv_branch **children)
+{
+    if (share == 0) {
+        children[0] = branch;
+        return 1;
+    }
+    int shares[2] = {share, slots - share};
+    int count = 0;
+    for (int turn = 0; turn < 2; turn++) {
+        int side = turn ^ !(octant >> branch->axis & 1);
+        const pv_branch *below = branch->sides[side];
+        count += gather_children(below, shares[side], below->first_share[shares[side]], octant, children + count);
+    }
+    return count;
+}
+
+static int node_children(const pv_branch *branch, int octant, const pv_branch *children[PV_LANES])
+{
+    return branch ? gather_children(branch, PV_LANES, branch->first_share[0], octant, children) : 0;
+}
+
+// How likely a ray that enters the box is to be stopped, for each unit of work.
+static float occlusion_worth(const pv_branch *branch)
+{
+    float area = pv_item_area(branch->bounds) + 1e-30F;
+    return (1 - expf(-branch->cover / area)) * area / (branch->cost[1] + 1e-30F);
+}
+
+static void sort_by_worth(const pv_branch **children, int count)
+{
+    float worths[PV_LANES];
+    for (int i = 0; i < count; i++) {
+        const pv_branch *child = children[i];
+        float worth = occlusion_worth(child);
+        int place = i;
+        for (; place > 0 && worths[place - 1] > worth; place--) {
+            worths[place] = worths[place - 1];
+            children[place] = children[place - 1];
+        }
+        worths[place] = worth;
+        children[place] = child;
+    }
+}
+
+static size_t take_bytes(layout *plan, size_t size)
+{
+    size_t offset = plan->bytes;
+    plan->bytes += (size + PV_BLOCK_ALIGN - 1) / PV_BLOCK_ALIGN * PV_BLOCK_ALIGN;
+    return offset;
+}
+
+// `*apart` is the size of a table that must be placed after the node's children.
+static block_plan place_child(layout *plan, const pv_branch *child, size_t *apart)
+{
+    block_plan block = {.branch = child};
+    const pv_item *item = &plan->items[child->first];
+    pv_ref kind = PV_REF_NODE;
+    size_t size = sizeof(pv_node);
+    *apart = 0;
+    if (child->sides[0]) {
+        kind = PV_REF_NODE;
+    } else if (pv_item_kind_of(item) == PV_ITEM_TRIANGLE) {
+        kind = PV_REF_TRIANGLES;
+        size = sizeof(pv_triangle_leaf);
+    } else if (pv_item_kind_of(item) == PV_ITEM_QUADRIC) {
+        kind = PV_REF_QUADRICS;
+        size = sizeof(pv_quadric_leaf);
+        plan->tree->has_quadrics = true;
+    } else {
+        size_t table_size = pv_polygon_table_size(plan->tree->scene, pv_item_primitive(item));
+        kind = PV_REF_POLYGON;
+        *apart = table_size > MAX_INLINE_TABLE ? table_size : 0;
+        size = PV_POLYGON_HEADER + table_size - *apart;
+        block.table = plan->bytes + PV_POLYGON_HEADER;
+        plan->tree->has_polygons = true;
+    }
+    block.ref = (pv_ref)(take_bytes(plan, size) / 8) | kind;
+    return block;
+}
+
+// Depth first, so that a subtree is near its parent in memory. `stacked` entries wait below this node's.
+static bool place_children(layout *plan, size_t node, uint32_t stacked) // NOLINT(misc-no-recursion): see split.simd.c
+{
+    const pv_branch *children[PV_LANES];
+    int count = node_children(plan->blocks.items[node].branch, 0, children);
+    sort_by_worth(children, count);
+    if (!PV_RESERVE(plan->blocks, count)) {
+        return false;
+    }
+    size_t first = plan->blocks.count;
+    plan->blocks.items[node].first_child = (uint32_t)first;
+    plan->blocks.items[node].child_count = (uint32_t)count;
+    plan->blocks.count += (size_t)count;
+    size_t apart[PV_LANES];
+    for (int i = 0; i < count; i++) {
+        plan->blocks.items[first + i] = place_child(plan, children[i], &apart[i]);
+    }
+    if (plan->tree->stack_size < stacked + PV_LANES) {
+        plan->tree->stack_size = stacked + PV_LANES;
+    }
+    for (int i = 0; i < count; i++) {
+        if (apart[i] > 0) {
+            plan->blocks.items[first + i].table = take_bytes(plan, apart[i]);
+        }
+        if (children[i]->sides[0] && !place_children(plan, first + i, stacked + (uint32_t)count - 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// ---- Filling
+
+// Covers the part of a box test's rounding that grows with the coordinates (stream.h), the rounding of the boxes
+// themselves, and the room that exact.h gives a grazing hit.
+static float box_padding(float reach, float side)
+{
+    return 0x1p-21F * (reach + side) + 0x1p-32F;
+}
+
+static void quantize_children(pv_node *node, const pv_item *bounds, const block_plan *children, uint32_t count)
+{
+    node->reach = pv_item_reach(bounds);
+    for (int axis = 0; axis < 3; axis++) {
+        float side = -(bounds->low[axis] + bounds->negated_high[axis]);
+        float padding = box_padding(node->reach, side);
+        node->origin[axis] = bounds->low[axis] - 2 * padding;
+        node->step[axis] = (side + 5 * padding) / 254.9F;
+        double steps_per_unit = 1.0 / node->step[axis];
+        for (uint32_t i = 0; i < count; i++) {
+            const pv_item *child = &children[i].branch->bounds;
+            double low = ((double)child->low[axis] - padding - node->origin[axis]) * steps_per_unit;
+            double high = ((double)padding - child->negated_high[axis] - node->origin[axis]) * steps_per_unit;
+            node->planes[axis][0][i] = (uint8_t)low;
+            node->planes[axis][1][i] = (uint8_t)(high + 1);
+        }
+    }
+}
+
+static void fill_node(const layout *plan, const block_plan *block, pv_node *node)
+{
+    *node = (pv_node){0};
+    const block_plan *children = &plan->blocks.items[block->first_child];
+    uint32_t count = block->child_count;
+    if (count > 0) {
+        node->first_child = children[0].ref & ~(pv_ref)PV_REF_KIND;
+        quantize_children(node, &block->branch->bounds, children, count);
+    }
+    int32_t first_items[PV_LANES];
+    for (uint32_t i = 0; i < PV_LANES; i++) {
+        node->children[i] = (int16_t)(i < count ? (int)(children[i].ref - node->first_child) : PV_NO_CHILD);
+        first_items[i] = i < count ? (int32_t)children[i].branch->first : -1;
+    }
+    for (int octant = 0; octant < 4; octant++) {
+        const pv_branch *ordered[PV_LANES];
+        node_children(block->branch, octant, ordered);
+        for (uint32_t place = 0; place < PV_LANES; place++) {
+            uint32_t child = place;
+            if (place < count) {
+                child = __builtin_ctz(v_bits(vi_equal(vi_load(first_items), vi_set((int32_t)ordered[place]->first))));
+            }
+            node->order[place] = (int16_t)(node->order[place] | child << 4 * octant);
+        }
+    }
+}
+
+// Whether two triangles have the same corners and give every ray the same t.
+static bool same_triangle(const pv_scene *scene, uint32_t a, uint32_t b)
+{
+    const pv_plane *plane = &scene->planes[a];
+    const pv_plane *other = &scene->planes[b];
+    double sign = pv_dot(plane->normal, other->normal) < 0 ? -1 : 1;
+    bool same = plane->offset == sign * other->offset;
+    for (int i = 0; i < 3; i++) {
+        pv_vec3 corner = scene->vertices[scene->primitives[a].vertex[i]];
+        bool shared = false;
+        for (int j = 0; j < 3; j++) {
+            shared |= pv_max_norm(pv_sub(corner, scene->vertices[scene->primitives[b].vertex[j]])) == 0;
+        }
+        same &= shared && plane->normal.at[i] == sign * other->normal.at[i];
+    }
+    return same;
+}
+
+static uint32_t find_copies(const pv_scene *scene, const pv_triangle_leaf *leaf, const uint32_t *primitives)
+{
+    vint corners = vi_load_shorts(leaf->corners);
+    vint one = vi_set(1);
+    vint vertex_sets = one << (corners & 15) | one << (corners >> 4 & 15) | one << (corners >> 8 & 15);
+    uint32_t copies = 0;
+    PV_FOR_BITS (i, leaf->triangles) {
+        PV_FOR_BITS (j, v_bits(vi_equal(vertex_sets, vi_set(vertex_sets[i]))) & leaf->triangles & ~(1U << i)) {
+            if (primitives[j] < primitives[i] && same_triangle(scene, primitives[i], primitives[j])) {
+                copies |= 1U << i;
+                break;
+            }
+        }
+    }
+    return copies;
+}
+
+static void fill_triangles(const layout *plan, const pv_branch *branch, pv_triangle_leaf *leaf)
+{
+    const pv_scene *scene = plan->tree->scene;
+    const pv_item *items = plan->items + branch->first;
+    uint32_t *primitives = plan->tree->slots + branch->first;
+    *leaf = (pv_triangle_leaf){.first_slot = branch->first,
+                               .reach = pv_item_reach(&branch->bounds),
+                               .triangles = (uint16_t)pv_first_lanes(branch->count)};
+    pv_weld_triangles(leaf, scene, items, branch->count);
+    for (uint32_t i = 0; i < branch->count; i++) {
+        primitives[i] = pv_item_primitive(&items[i]);
+        leaf->opaque |= (uint16_t)(!pv_transmits(&scene->materials[pv_material_of(scene, primitives[i])]) << i);
+    }
+    leaf->distinct = (uint16_t)(leaf->triangles & ~find_copies(scene, leaf, primitives));
+}
+
+static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadric_leaf *leaf)
+{
+    const pv_scene *scene = plan->tree->scene;
+    *leaf = (pv_quadric_leaf){.quadrics = (uint8_t)pv_first_lanes(branch->count), .reach = pv_item_reach(&branch->bounds)};
+    for (uint32_t i = 0; i < branch->count; i++) {
+        const pv_item *item = &plan->items[branch->first + i];
+        leaf->primitives[i] = pv_item_primitive(item);
+        const pv_quadric *quadric = &scene->quadrics[scene->primitives[leaf->primitives[i]].vertex[0]];
+        leaf->inside_out |= (uint8_t)(quadric->inside_out << i);
+        leaf->cones |= (uint8_t)((quadric->length > 0) << i);
+        leaf->base.x[i] = quadric->base.x;
+        leaf->base.y[i] = quadric->base.y;
+        leaf->base.z[i] = quadric->base.z;
+        leaf->axis.x[i] = quadric->axis.x;
+        leaf->axis.y[i] = quadric->axis.y;
+        leaf->axis.z[i] = quadric->axis.z;
+        leaf->radius[i] = quadric->radius;
+        leaf->slope[i] = quadric->slope;
+        leaf->length[i] = quadric->length;
+        for (int axis = 0; axis < 3; axis++) {
+            leaf->bounds[axis][0][i] = item->low[axis];
+            leaf->bounds[axis][1][i] = -item->negated_high[axis];
+        }
+    }
+}
+
+static bool fill_blocks(void *context, size_t job, int worker)
+{
+    (void)worker;
+    const layout *plan = context;
+    for (size_t i = job * BLOCKS_PER_JOB; i < (job + 1) * BLOCKS_PER_JOB && i < plan->blocks.count; i++) {
+        const block_plan *block = &plan->blocks.items[i];
+        void *memory = (void *)pv_block(plan->tree->blocks, block->ref);
+        switch (block->ref & PV_REF_KIND) {
+        case PV_REF_NODE:
+            fill_node(plan, block, memory);
+            break;
+        case PV_REF_TRIANGLES:
+            fill_triangles(plan, block->branch, memory);
+            break;
+        case PV_REF_QUADRICS:
+            fill_quadrics(plan, block->branch, memory);
+            break;
+        default:
+            pv_polygon_fill(memory, plan->tree->blocks + block->table, plan->tree->scene,
+                            pv_item_primitive(&plan->items[block->branch->first]));
+        }
+    }
+    return true;
+}
+
+static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, int threads)
+{
+    layout plan = {.tree = tree, .items = binary->items};
+    take_bytes(&plan, sizeof(pv_node));
+    bool done = PV_PUSH(plan.blocks, (block_plan){.branch = binary->root, .ref = PV_REF_NODE}) &&
+                place_children(&plan, 0, 1) && (uint64_t)plan.bytes >> MAX_TREE_BYTES_LOG2 == 0;
+    if (done) {
+        tree->blocks = pv_table_alloc(plan.bytes + sizeof(pv_triangle_leaf), 1);
+        tree->slots = pv_table_alloc(tree->scene->primitive_count, sizeof *tree->slots);
+        tree->bytes = plan.bytes + tree->scene->primitive_count * sizeof *tree->slots;
+        done = tree->blocks && tree->slots;
+    }
+    if (done) {
+        pv_parallel_for(threads, (plan.blocks.count + BLOCKS_PER_JOB - 1) / BLOCKS_PER_JOB, fill_blocks, &plan);
+    }
+    free(plan.blocks.items);
+    return done;
+}
+
+void *pv_tree_build(const pv_scene *scene, int threads)
+{
+    pv_tree *tree = calloc(1, sizeof *tree);
+    if (!tree) {
+        return NULL;
+    }
+    tree->scene = scene;
+    for (int axis = 0; axis < 3; axis++) {
+        tree->low[axis] = (float)scene->low.at[axis] - box_padding(1, 8);
+        tree->high[axis] = (float)scene->high.at[axis] + box_padding(1, 8);
+    }
+    pv_binary_tree binary;
+    bool done = pv_binary_tree_build(&binary, scene, threads) && emit_tree(tree, &binary, threads);
+    pv_binary_tree_free(&binary);
+    if (!done) {
+        pv_tree_destroy(tree);
+        return NULL;
+    }
+    return tree;
+}
+
+void pv_tree_destroy(void *tree)
+{
+    pv_tree *built = tree;
+    free(built->blocks);
+    free(built->slots);
+    free(built);
+}

@@ -1,0 +1,518 @@
+// One ray on its way through the tree, and the steps it can take. The common steps have no branch that depends on
+// the data, so that the steps of many rays overlap in the processor (stream.simd.c).
+//
+// The float filters measure depth: distance along the direction's dominant axis, from where the ray starts or
+// reaches the scene. u is the unit roundoff, 2^-24.
+
+#pragma once
+
+#include "bvh/exact.h"
+#include "bvh/polygon.h"
+#include "bvh/quadric.h"
+#include "bvh/rays.h"
+
+// A vertex in ray space is off by at most 8u (|origin| + |vertex|), the rounding of both included. 4u more
+// covers the products of an edge function.
+#define PV_VERTEX_ERROR (12 * 0x1p-24F)
+
+typedef struct {
+    _Alignas(64) float origin[3];
+    float origin_error;
+    float inverse[3]; // depth per unit on each axis
+    float far;
+    float leaf_origin[3]; // on the axes below; the last is times `depth_sign`
+    float depth_sign;
+    float shear[2];
+    uint8_t near_planes[3]; // byte offsets into a node
+    uint8_t octant;
+    uint8_t axes[4]; // byte offsets into a triangle leaf; the third is the dominant axis
+} pv_float_ray;
+
+// What turns a ray's t into depth, and settles its ties. Indexed like the block.
+typedef struct {
+    _Alignas(64) double start[PV_BLOCK_RAYS]; // t at depth 0
+    double rate[PV_BLOCK_RAYS];               // depth for each unit of t
+    double tie[PV_BLOCK_RAYS];                // hits within this of the nearest are a tie, which the lowest id wins
+    double nearest[PV_BLOCK_RAYS];
+} pv_ray_scales;
+
+typedef struct {
+    pv_float_ray filter;
+    const void *block; // where it stands
+    uint32_t ray, stacked;
+    uint32_t candidates, certain; // the triangles still to be judged in double; those that are surely crossed
+    uint32_t primitive;           // of the first candidate
+    bool walk_again;              // a tie's winner fell out of it, and the next in line is not known
+    double polygon_t;
+    float polygon_point[3]; // u, v, margin
+    pv_quadric_roots roots;
+    _Alignas(64) pv_ref stack[]; // then, `stack_capacity` on, each entry's depth as a float
+} pv_walker;
+
+// What all the rays of a block share. `kind` is a constant wherever this is inlined.
+typedef struct {
+    pv_query_kind kind;
+    const pv_query *query;
+    const pv_scene *scene;
+    const char *blocks;
+    const uint32_t *slots;
+    const pv_plane *planes;
+    pv_rays *rays;
+    pv_ray_scales *scales;
+    size_t stack_capacity;
+    bool picky; // some hits do not count
+} pv_walk;
+
+PV_INLINE size_t pv_stack_capacity(const pv_tree *tree)
+{
+    return (tree->stack_size + PV_LANES + 15) / 16 * (size_t)16;
+}
+
+PV_INLINE pv_walk pv_walk_begin(const pv_query *query, pv_query_kind kind, pv_rays *rays, pv_ray_scales *scales)
+{
+    const pv_tree *tree = query->tree;
+    return (pv_walk){kind, query,  tree->scene, tree->blocks, tree->slots, tree->scene->planes,
+                     rays, scales, pv_stack_capacity(tree), pv_query_is_picky(query)};
+}
+
+PV_INLINE float *pv_stack_depths(const pv_walk *walk, pv_walker *walker)
+{
+    return (float *)walker->stack + walk->stack_capacity;
+}
+
+// ---- Setting out
+
+typedef struct {
+    vdouble3 origin, direction;
+    vdouble far;
+} pv_depth_rays;
+
+PV_INLINE pv_depth_rays pv_measure_in_depth(const pv_walk *walk, size_t row)
+{
+    vdouble3 origin = pv_ray_origins(walk->rays, row);
+    vdouble3 direction = pv_ray_directions(walk->rays, row);
+    vdouble rate = vd3_max_norm(direction);
+    vdouble t_per_depth = 1 / rate;
+    vdouble3 unit = vd3_scale(direction, t_per_depth);
+    vdouble along = vd_select(vd_at_most(rate, vd_abs(direction.x)), origin.x * unit.x,
+                              vd_select(vd_at_most(rate, vd_abs(direction.y)), origin.y * unit.y, origin.z * unit.z));
+    // The scene lies from -1 to 1. Starting just before that keeps a distant origin's rounding out of the filters.
+    vdouble start = vd_max((-1.02 - along) * t_per_depth, vd_load(walk->rays->tmin + row));
+    vd_store(walk->scales->rate + row, rate);
+    if (walk->kind == PV_QUERY_FIRST) {
+        vd_store(walk->scales->start + row, start);
+        // A thousand times the rounding of t on a plane that the ray meets squarely.
+        vd_store(walk->scales->tie + row, 0x1p-42 * (1 + vd3_max_norm(origin)) * t_per_depth);
+        vd_store(walk->scales->nearest + row, vd_set(INFINITY));
+    }
+    return (pv_depth_rays){vd3_add(origin, vd3_scale(direction, start)), unit,
+                           vd_min(vd_set(2.25), (vd_load(walk->rays->tmax + row) - start) * rate)};
+}
+
+PV_INLINE vfloat pv_inverse_speed(vfloat speed)
+{
+    return v_flip(1.0F / v_max(v_abs(speed), v_set(1e-18F)), speed);
+}
+
+PV_INLINE void pv_clip_to_slab(const pv_tree *tree, int axis, vfloat origin, vfloat inverse, vfloat *enter, vfloat *leave)
+{
+    vfloat low = (tree->low[axis] - origin) * inverse;
+    vfloat high = (tree->high[axis] - origin) * inverse;
+    *enter = v_max(*enter, v_min(low, high));
+    *leave = v_min(*leave, v_max(low, high));
+}
+
+// Prepares PV_LANES rays from `row` on, and marks them as misses. Returns those that may hit the scene.
+PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_ray prepared[PV_LANES])
+{
+    pv_clear_results(walk->rays, walk->query, walk->kind, row);
+    pv_depth_rays low = pv_measure_in_depth(walk, row);
+    pv_depth_rays high = pv_measure_in_depth(walk, row + PV_HALF);
+    vfloat3 origin = v3_narrow(low.origin, high.origin);
+    vfloat3 speed = v3_narrow(low.direction, high.direction);
+    vfloat far = v_narrow(low.far, high.far);
+    vfloat3 inverse = {pv_inverse_speed(speed.x), pv_inverse_speed(speed.y), pv_inverse_speed(speed.z)};
+    vfloat reach = v_max3(v_abs(origin.x), v_abs(origin.y), v_abs(origin.z));
+
+    vfloat enter = v_set(0);
+    vfloat leave = far;
+    pv_clip_to_slab(walk->query->tree, 0, origin.x, inverse.x, &enter, &leave);
+    pv_clip_to_slab(walk->query->tree, 1, origin.y, inverse.y, &enter, &leave);
+    pv_clip_to_slab(walk->query->tree, 2, origin.z, inverse.z, &enter, &leave);
+    uint32_t live = pv_active_rays(walk->rays, row) & v_bits(v_at_most(enter, leave) & v_less(reach, v_set(4)));
+    if (!live) {
+        return 0;
+    }
+
+    // Rotate the axes so that the dominant one comes last.
+    vmask along_x = v_at_most(v_set(1), v_abs(speed.x));
+    vmask along_y = v_at_most(v_set(1), v_abs(speed.y));
+    vfloat3 place = v3_select(along_x, (vfloat3){origin.y, origin.z, origin.x},
+                              v3_select(along_y, (vfloat3){origin.z, origin.x, origin.y}, origin));
+    vfloat3 shear = v3_select(along_x, (vfloat3){speed.y, speed.z, speed.x},
+                              v3_select(along_y, (vfloat3){speed.z, speed.x, speed.y}, speed));
+    vint axes = vi_select(along_x, vi_set(0x000201), vi_select(along_y, vi_set(0x010002), vi_set(0x020100)));
+    vint planes = vi_set(0x040200 * PV_LANES) + ((vint)speed.x >> 31 & (PV_LANES | 1 << 24)) +
+                  ((vint)speed.y >> 31 & (PV_LANES << 8 | 2 << 24)) + ((vint)speed.z >> 31 & (PV_LANES << 16 | 4 << 24));
+
+    size_t stride = sizeof *prepared;
+    v_store_records(prepared->origin, stride, origin.x, origin.y, origin.z, reach * PV_VERTEX_ERROR + 0x1p-40F);
+    v_store_records(prepared->inverse, stride, inverse.x, inverse.y, inverse.z, far);
+    v_store_records(prepared->leaf_origin, stride, place.x, place.y, place.z * shear.z, shear.z);
+    v_store_records(prepared->shear, stride, shear.x, shear.y, (vfloat)planes, (vfloat)(axes * (4 * PV_LANES)));
+    return live;
+}
+
+PV_INLINE void pv_start_at_root(const pv_walk *walk, pv_walker *walker)
+{
+    walker->block = walk->blocks;
+    walker->stacked = 1;
+    walker->walk_again = false;
+}
+
+// Once for each walker: the bottom of its stack ends a walk, and no hit is near enough to remove it.
+PV_INLINE void pv_walker_init(const pv_walk *walk, pv_walker *walker)
+{
+    walker->stack[0] = PV_REF_END;
+    pv_stack_depths(walk, walker)[0] = -INFINITY;
+}
+
+PV_INLINE pv_ref pv_pop(const pv_walk *walk, pv_walker *walker)
+{
+    pv_ref ref = walker->stack[--walker->stacked];
+    walker->block = pv_block(walk->blocks, ref);
+    return ref;
+}
+
+// ---- Nodes
+
+// Pushes the children that the ray meets. The rounding of a slab's depth is at most 6u of that depth, which the
+// factor below allows for, plus a part that grows with the node's coordinates, which its padding does.
+PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_node *node = walker->block;
+    const pv_float_ray *ray = &walker->filter;
+    vfloat enter = v_set(0);
+    vfloat leave = v_set(ray->far);
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        vfloat inverse = v_set(ray->inverse[axis]);
+        vfloat step = inverse * v_set(node->step[axis]);
+        vfloat first = inverse * (v_set(node->origin[axis]) - v_set(ray->origin[axis]));
+        const uint8_t *planes = (const uint8_t *)node;
+        size_t near = ray->near_planes[axis];
+        enter = v_max(enter, v_fma(v_from_ints(vi_load_bytes(planes + near)), step, first));
+        leave = v_min(leave, v_fma(v_from_ints(vi_load_bytes(planes + (near ^ PV_LANES))), step, first));
+    }
+    vint children = vi_load_shorts(node->children);
+    vint missed = (vint)v_fma(leave, v_set(1 + 0x1p-20F), -enter) | children; // in the sign
+    children += (int32_t)node->first_child;
+    uint32_t stacked = walker->stacked;
+    uint32_t met = 0;
+    if (walk->kind == PV_QUERY_FIRST) {
+        vint order = pv_node_order(node, ray->octant);
+        met = v_sign_bits(vi_permute(missed, order)) ^ PV_ALL_LANES;
+        order = vi_compress(met, order);
+        vi_store(walker->stack + stacked, vi_permute(children, order));
+        v_store(pv_stack_depths(walk, walker) + stacked, v_permute(enter, order));
+    } else {
+        met = v_sign_bits(missed) ^ PV_ALL_LANES;
+        vi_store(walker->stack + stacked, vi_compress(met, children));
+    }
+    walker->stacked = stacked + (uint32_t)__builtin_popcount(met);
+}
+
+// ---- Hits
+
+// `facing` is positive when the ray meets the surface from behind.
+PV_INLINE bool pv_hit_is_unwanted(const pv_walk *walk, uint32_t ray, uint32_t primitive, double t, double facing)
+{
+    const pv_query *query = walk->query;
+    bool unwanted = facing * query->cull > 0;
+    if (query->among_glass) {
+        bool glass = pv_transmits(&walk->scene->materials[pv_material_of(walk->scene, primitive)]);
+        unwanted = (glass & (t < 0)) | (!glass & unwanted);
+    }
+    if (query->ignores) {
+        unwanted |= primitive - walk->rays->ignore_first[ray] < walk->rays->ignore_count[ray];
+    }
+    return unwanted;
+}
+
+// `yes` or `no`, which a compiler would choose between with a branch.
+PV_INLINE double pv_pick(bool condition, double yes, double no)
+{
+    union {
+        double number;
+        uint64_t bits;
+    } picked = {yes}, other = {no};
+    picked.bits = other.bits ^ ((picked.bits ^ other.bits) & -(uint64_t)condition);
+    return picked.number;
+}
+
+// The winner is the lowest primitive within `tie` of the nearest hit of all, in whatever order they come.
+PV_INLINE void pv_settle_tie(const pv_walk *walk, pv_walker *walker, uint32_t primitive, double t)
+{
+    uint32_t ray = walker->ray;
+    if (walk->rays->t[ray] > t + walk->scales->tie[ray] && t < walk->scales->nearest[ray]) {
+        walker->walk_again = true;
+        walk->rays->primitive[ray] = PV_NO_HIT;
+    }
+    if (primitive < walk->rays->primitive[ray]) {
+        walk->rays->primitive[ray] = primitive;
+        walk->rays->t[ray] = t;
+    }
+}
+
+PV_INLINE void pv_keep_if_nearer(const pv_walk *walk, pv_walker *walker, uint32_t primitive, double t, bool counts)
+{
+    uint32_t ray = walker->ray;
+    double nearest = walk->scales->nearest[ray];
+    double tie = walk->scales->tie[ray];
+    bool wins = counts & (t + tie < nearest);
+    if (PV_RARELY(counts & !wins & (t <= nearest + tie))) {
+        pv_settle_tie(walk, walker, primitive, t);
+    }
+    walk->rays->t[ray] = pv_pick(wins, t, walk->rays->t[ray]);
+    walk->rays->primitive[ray] ^= (walk->rays->primitive[ray] ^ primitive) & -(uint32_t)wins;
+    walk->scales->nearest[ray] = pv_pick(counts & (t < nearest), t, nearest);
+}
+
+// Drops what lies beyond the nearest hit, so that popping needs no test.
+PV_INLINE void pv_prune(const pv_walk *walk, pv_walker *walker)
+{
+    uint32_t ray = walker->ray;
+    double depth = (walk->scales->nearest[ray] - walk->scales->start[ray]) * walk->scales->rate[ray];
+    vfloat far = v_min(v_set((float)(depth * (1 + 0x1p-19) + 0x1p-30)), v_set(INFINITY));
+    walker->filter.far = v_min(far, v_set(walker->filter.far))[0];
+    float *depths = pv_stack_depths(walk, walker);
+    uint32_t stacked = walker->stacked;
+    uint32_t kept = 0;
+    uint32_t entry = 0;
+    do {
+        vfloat entered = v_load(depths + entry);
+        uint32_t near = v_bits(v_at_most(entered, far) & vi_less(vi_lane_numbers(), vi_set((int32_t)(stacked - entry))));
+        pv_compress_words(walker->stack + kept, walker->stack + entry, near);
+        v_store(depths + kept, v_compress(near, entered));
+        kept += (uint32_t)__builtin_popcount(near);
+        entry += PV_LANES;
+    } while (PV_RARELY(entry < stacked));
+    walker->stacked = kept;
+}
+
+// Ends the walk when `blocked`.
+PV_INLINE void pv_block_ray(const pv_walk *walk, pv_walker *walker, bool blocked)
+{
+    uint32_t open = (uint32_t)blocked - 1;
+    walk->rays->primitive[walker->ray] &= open;
+    walker->stacked = (walker->stacked & open) | blocked;
+    walker->candidates &= open;
+}
+
+PV_INLINE void pv_pass_through(const pv_walk *walk, pv_walker *walker, uint32_t primitive)
+{
+    const pv_tint *tint = &walk->query->tints[pv_material_of(walk->scene, primitive)];
+    for (int color = 0; color < 3; color++) {
+        uint32_t sum = walk->rays->tally[color][walker->ray] + tint->absorption[color];
+        walk->rays->tally[color][walker->ray] = sum < PV_TINT_BLACK ? sum : PV_TINT_BLACK;
+    }
+    pv_block_ray(walk, walker, tint->opaque);
+}
+
+// The ray's line meets `primitive` at `t`, unless that is NaN.
+PV_INLINE void pv_offer_hit(const pv_walk *walk, pv_walker *walker, uint32_t primitive, double t, double facing)
+{
+    uint32_t ray = walker->ray;
+    bool counts = (t >= walk->rays->tmin[ray]) & (t <= walk->rays->tmax[ray]);
+    if (walk->picky) {
+        counts &= !pv_hit_is_unwanted(walk, ray, primitive, t, facing);
+    }
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_keep_if_nearer(walk, walker, primitive, t, counts);
+    } else if (walk->kind == PV_QUERY_ALL) {
+        walk->rays->tally[0][ray] += counts;
+        pv_hit_list *list = walk->query->list;
+        if (list && PV_RESERVE(list->hits, 1)) {
+            list->hits.items[list->hits.count] = (pv_listed_hit){t, ray, primitive};
+            list->hits.count += counts;
+        } else if (list) {
+            list->out_of_memory = true;
+        }
+    } else if (!walk->query->tints) {
+        pv_block_ray(walk, walker, counts);
+    } else if (counts) {
+        pv_pass_through(walk, walker, primitive);
+    }
+}
+
+static __attribute__((noinline, unused)) double pv_ask_exact_rule(const pv_scene *scene, const pv_rays *rays, uint32_t ray,
+                                                                  uint32_t primitive, double t)
+{
+    pv_vec3 origin = pv_ray_origin(rays, ray);
+    pv_vec3 direction = pv_ray_direction(rays, ray);
+    return pv_exact_hit(scene, primitive, &origin, &direction, t);
+}
+
+// ---- Triangles
+
+PV_INLINE void pv_fetch_candidate(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_triangle_leaf *leaf = walker->block;
+    // Without a candidate this reads slot 0, which stays in the cache.
+    uint32_t slot = leaf->first_slot + (uint32_t)__builtin_ctz(walker->candidates | 1U << PV_LANES);
+    walker->primitive = walk->slots[slot & -(uint32_t)(walker->candidates != 0)];
+    __builtin_prefetch(&walk->planes[walker->primitive]);
+}
+
+// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013), and finds the triangles whose
+// edge functions and depths do not rule a hit out.
+PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_triangle_leaf *leaf = walker->block;
+    const pv_float_ray *ray = &walker->filter;
+    const char *columns = (const char *)leaf->vertices;
+    vfloat z = v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), -v_set(ray->leaf_origin[2]));
+    vfloat x = v_fma(-z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) - ray->leaf_origin[0]);
+    vfloat y = v_fma(-z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) - ray->leaf_origin[1]);
+    vint corners = vi_load_shorts(leaf->corners);
+    vint index[3] = {corners, corners >> 4, corners >> 8};
+    vfloat3 a = {v_permute(x, index[0]), v_permute(y, index[0]), v_permute(z, index[0])};
+    vfloat3 b = {v_permute(x, index[1]), v_permute(y, index[1]), v_permute(z, index[1])};
+    vfloat3 c = {v_permute(x, index[2]), v_permute(y, index[2]), v_permute(z, index[2])};
+    vfloat3 weights = {v_fma(b.x, c.y, -(b.y * c.x)), v_fma(c.x, a.y, -(c.y * a.x)), v_fma(a.x, b.y, -(a.y * b.x))};
+    vfloat area = weights.x + weights.y + weights.z;
+    vfloat least = v_min3(v_flip(weights.x, area), v_flip(weights.y, area), v_flip(weights.z, area));
+
+    // An edge function is off by at most a vertex's error times the distances of the edge's ends from the ray.
+    vfloat error = v_fma(v_set(leaf->reach), v_set(PV_VERTEX_ERROR), v_set(ray->origin_error));
+    vfloat offset = v_abs(x) + v_abs(y) + error;
+    vfloat offsets = v_permute(offset, index[0]) + v_permute(offset, index[1]) + v_permute(offset, index[2]);
+    vfloat margin = error * offsets;
+
+    // The hit's depth times the area, and how much of that the same errors leave in doubt.
+    vfloat depth = v_flip(v_fma(weights.x, a.z, v_fma(weights.y, b.z, weights.z * c.z)), area);
+    vfloat far = v_set(ray->far);
+    vfloat before_far = v_fma(far, v_abs(area), -depth);
+    vfloat span = v_abs(a.z) + v_abs(b.z) + v_abs(c.z) + offsets;
+    vfloat near_doubt = (margin + margin) * span;
+    vfloat far_doubt = v_fma(margin, 6 * far, near_doubt);
+
+    uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
+    walker->candidates = triangles & v_bits(v_at_most(v_set(0), v_min3(least + margin, depth + near_doubt, before_far + far_doubt)));
+    walker->certain = v_bits(v_less(margin, least));
+    if (walk->kind == PV_QUERY_ANY && !walk->picky) {
+        uint32_t blockers = walker->certain & (walk->query->tints ? leaf->opaque : triangles);
+        pv_block_ray(walk, walker, (blockers & v_bits(v_less(near_doubt, depth) & v_less(far_doubt, before_far))) != 0);
+    }
+    pv_fetch_candidate(walk, walker);
+}
+
+// Judges the first candidate in double.
+PV_INLINE void pv_candidate_step(const pv_walk *walk, pv_walker *walker)
+{
+    uint32_t primitive = walker->primitive;
+    const pv_plane *plane = &walk->planes[primitive];
+    pv_vec3 direction = pv_ray_direction(walk->rays, walker->ray);
+    double t = pv_plane_t(plane, pv_ray_origin(walk->rays, walker->ray), direction);
+    double facing = pv_dot(plane->normal, direction);
+    uint32_t first = walker->candidates & -walker->candidates;
+    walker->candidates ^= first;
+    if (PV_RARELY(!(walker->certain & first))) {
+        t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, primitive, t);
+    }
+    pv_offer_hit(walk, walker, primitive, t, facing);
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_prune(walk, walker);
+    }
+    pv_fetch_candidate(walk, walker);
+}
+
+// ---- Polygons and quadrics: each takes two steps, so that the arithmetic is done before anything branches on it
+
+// Whether the ray meets the polygon's plane within its range and within the polygon's bounds, or may do so.
+PV_INLINE bool pv_polygon_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_polygon_leaf *leaf = walker->block;
+    const pv_rays *rays = walk->rays;
+    uint32_t ray = walker->ray;
+    pv_vec3 direction = pv_ray_direction(rays, ray);
+    double t = pv_plane_t(&leaf->plane, pv_ray_origin(rays, ray), direction);
+    double t_doubt = leaf->slack / fabs(pv_dot(leaf->plane.normal, direction));
+    float margin = (float)(t_doubt * walk->scales->rate[ray]) + pv_polygon_rounding(leaf);
+    double tmax = rays->tmax[ray];
+    bool ruled_out = (t + t_doubt < rays->tmin[ray]) | (t - t_doubt > tmax);
+    if (walk->kind == PV_QUERY_FIRST) {
+        ruled_out |= t - t_doubt > walk->scales->nearest[ray] + walk->scales->tie[ray];
+    }
+#pragma GCC unroll 2
+    for (int i = 0; i < 2; i++) {
+        float place = (float)(rays->origin[leaf->axes[i]][ray] + t * rays->direction[leaf->axes[i]][ray] - leaf->corner[i]);
+        ruled_out |= (place < -margin) | (place > leaf->size[i] + margin);
+        walker->polygon_point[i] = place;
+    }
+    walker->polygon_point[2] = margin;
+    walker->polygon_t = t;
+    return !ruled_out;
+}
+
+PV_INLINE void pv_polygon_hit_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_polygon_leaf *leaf = walker->block;
+    const float *point = walker->polygon_point;
+    pv_verdict verdict = pv_polygon_classify(leaf, walk->scene, point[0], point[1], point[2]);
+    double t = pv_pick(verdict == PV_OUTSIDE, NAN, walker->polygon_t);
+    if (PV_RARELY(verdict == PV_UNDECIDED)) {
+        t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, leaf->primitive, t);
+    }
+    pv_offer_hit(walk, walker, leaf->primitive, t, pv_dot(leaf->plane.normal, pv_ray_direction(walk->rays, walker->ray)));
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_prune(walk, walker);
+    }
+}
+
+PV_INLINE pv_quadric_roots pv_leaf_roots(const pv_walk *walk, const pv_walker *walker, bool cones)
+{
+    const pv_quadric_leaf *leaf = walker->block;
+    uint32_t ray = walker->ray;
+    pv_quadric_lanes surfaces = {leaf->base, leaf->axis, leaf->radius, leaf->slope, leaf->length};
+    pv_vec3 origin = pv_ray_origin(walk->rays, ray);
+    pv_vec3 direction = pv_ray_direction(walk->rays, ray);
+    pv_quadratic equation = pv_quadric_equation(&surfaces, cones, vd3_set(origin.at), vd3_set(direction.at));
+    vdouble tmax = vd_set(walk->rays->tmax[ray]);
+    if (walk->kind == PV_QUERY_FIRST) {
+        tmax = vd_min(tmax, vd_set(walk->scales->nearest[ray] + walk->scales->tie[ray]));
+    }
+    return pv_quadric_solve(&surfaces, cones, &equation, vd_set(walk->rays->tmin[ray]), tmax);
+}
+
+// Whether the ray meets any of the leaf's surfaces.
+PV_INLINE bool pv_quadric_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_quadric_leaf *leaf = walker->block;
+    pv_quadric_roots roots = leaf->cones ? pv_leaf_roots(walk, walker, true) : pv_leaf_roots(walk, walker, false);
+    if (walk->kind == PV_QUERY_FIRST && !walk->picky) {
+        roots.found[1] &= ~roots.found[0];
+    }
+    walker->roots.t[0] = roots.t[0];
+    walker->roots.t[1] = roots.t[1];
+    walker->candidates = (roots.found[0] & leaf->quadrics) | (roots.found[1] & leaf->quadrics) << PV_HALF;
+    if (walk->kind == PV_QUERY_ANY && !walk->picky && !walk->query->tints) {
+        pv_block_ray(walk, walker, walker->candidates != 0);
+    }
+    return walker->candidates != 0;
+}
+
+PV_INLINE void pv_quadric_hit_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_quadric_leaf *leaf = walker->block;
+    while (walker->candidates) {
+        uint32_t root = (uint32_t)__builtin_ctz(walker->candidates);
+        uint32_t lane = root % PV_HALF;
+        uint32_t from_behind = root / PV_HALF ^ (leaf->inside_out >> lane & 1);
+        walker->candidates &= walker->candidates - 1;
+        pv_offer_hit(walk, walker, leaf->primitives[lane], walker->roots.t[root / PV_HALF][lane], from_behind - 0.5);
+    }
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_prune(walk, walker);
+    }
+}
