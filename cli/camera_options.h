@@ -1,0 +1,10 @@
+// The options that place the camera and size the picture. They fill in a pv_view.
+
+#pragma once
+
+#include "command.h"
+
+extern const cli_group CAMERA_OPTIONS;
+
+// Refuses options that contradict each other.
+pv_status check_camera_options(const pv_view *view, pv_error *error);
