@@ -1,6 +1,5 @@
 #include "camera_options.h"
 
-#include "base/error.h"
 #include "values.h"
 
 #include <string.h>
@@ -88,14 +87,3 @@ static const cli_option OPTIONS[] = {
 };
 
 const cli_group CAMERA_OPTIONS = {"Camera (what you leave out comes from the file, or frames the model)", OPTIONS};
-
-pv_status check_camera_options(const pv_view *view, pv_error *error)
-{
-    if (view->fov != 0 && view->projection == PV_ORTHOGRAPHIC) {
-        return pv_fail(error, PV_ERROR_ARGUMENT, "--fov and --ortho ask for different projections; give one of them");
-    }
-    if (view->has_eye && view->has_angles) {
-        return pv_fail(error, PV_ERROR_ARGUMENT, "--eye and --view both place the camera; give one of them");
-    }
-    return PV_OK;
-}

@@ -5,6 +5,3 @@
 #include "command.h"
 
 extern const cli_group CAMERA_OPTIONS;
-
-// Refuses options that contradict each other.
-pv_status check_camera_options(const pv_view *view, pv_error *error);

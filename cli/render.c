@@ -94,7 +94,7 @@ static pv_status check_outputs(const cli_settings *settings, pv_error *error)
 
 static pv_status run_render(const cli_settings *settings, pv_error *error)
 {
-    if (check_camera_options(&settings->view, error) != PV_OK || check_outputs(settings, error) != PV_OK) {
+    if (check_outputs(settings, error) != PV_OK) {
         return error->status;
     }
     double start = pv_seconds();
