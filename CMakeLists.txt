@@ -15,8 +15,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Contraction would make results differ between instruction sets.
-add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-psabi
-                    $<$<BOOL:${POLYVIS_WERROR}>:-Werror>)
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wno-psabi
+                    $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> $<$<BOOL:${POLYVIS_WERROR}>:-Werror>)
 if(POLYVIS_SANITIZE)
   add_compile_options(-fsanitize=${POLYVIS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${POLYVIS_SANITIZE})

@@ -7,3 +7,29 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE polyvis_static cmocka)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# libpng is the oracle for the PNG writer.
+target_link_libraries(test_output PRIVATE png)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  find_program(PYTHON python3 REQUIRED)
+  add_test(NAME test_cli COMMAND ${PYTHON} tests/test_cli.py WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(test_cli PROPERTIES ENVIRONMENT POLYVIS_COMMAND=$<TARGET_FILE:polyvis>)
+endif()
+
+if(NOT CMAKE_CROSSCOMPILING AND NOT POLYVIS_SANITIZE)
+  add_test(NAME test_exports
+           COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DHEADER=${PROJECT_SOURCE_DIR}/include/polyvis.h
+                   -DSHARED=$<TARGET_FILE:polyvis_shared> -DSTATIC=$<TARGET_FILE:polyvis_static>
+                   -P ${PROJECT_SOURCE_DIR}/tests/test_exports.cmake)
+
+  enable_language(CXX)
+  add_executable(test_header tests/test_header.cpp)
+  set_target_properties(test_header PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
+  target_compile_options(test_header PRIVATE -Wpedantic)
+  target_link_libraries(test_header PRIVATE polyvis_shared)
+  add_test(NAME test_header COMMAND test_header)
+endif()
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
