@@ -13,7 +13,7 @@ all:
 	cmake --build "$(BUILD)"
 
 demo: all
-	"$(BUILD)/polyvis" render examples/demo.nff -o demo.png --samples 9 --max-depth 8
+	"$(BUILD)/polyvis" render examples/demo.nff -o demo.png --max-depth 10
 	@echo "Wrote demo.png"
 
 test:
