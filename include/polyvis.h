@@ -158,7 +158,7 @@ typedef struct {
     int64_t lights;
     double area;         // under the fill rule, holes taken out
     double bounds[2][3]; // least and greatest corner, over the faces
-    bool closed;         // every edge borders an even number of faces
+    bool closed;         // there are faces, and every stretch of an edge borders an even number of them
     bool has_camera;
 } pv_info;
 

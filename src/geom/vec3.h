@@ -44,6 +44,11 @@ static inline pv_vec3 pv_scale(pv_vec3 a, double factor)
     return pv_vec3_make(a.x * factor, a.y * factor, a.z * factor);
 }
 
+static inline pv_vec3 pv_lerp(pv_vec3 from, pv_vec3 to, double along)
+{
+    return pv_add(from, pv_scale(pv_sub(to, from), along));
+}
+
 static inline double pv_dot(pv_vec3 a, pv_vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "geom/triangulate.h"
 #include "scene/batch.h"
-// TRI_INCLUDE
 
 enum { BATCH_FACES = 8192, BATCH_VERTICES = 65536 };
 
@@ -87,9 +87,8 @@ static pv_status tally(commit_state *commit, pv_error *error)
     pv_table_sizes *total = &commit->total;
     pv_bounds bounds = pv_bounds_empty();
     for (pv_batch *batch = commit->batches; batch < commit->batches + commit->batch_count; batch++) {
-        // TRI_LIMIT
         if (batch->status) {
-            return pv_fail_memory(error);
+            return pv_fail_triangulation(error, batch->status, batch->failed_face);
         }
         batch->before = *total;
         total->primitives += batch->plain ? batch->end_face - batch->first_face : batch->primitives.count;

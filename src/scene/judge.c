@@ -2,8 +2,8 @@
 // dropped, since a missing sliver is a hole in a closed surface.
 
 #include "geom/ring.h"
+#include "geom/triangulate.h"
 #include "scene/batch.h"
-// TRI_INCLUDE
 
 typedef struct {
     const pv_builder *builder;
@@ -19,7 +19,7 @@ typedef struct {
     PV_ARRAY(pv_vec2) projected;
     double scale;
     bool smooth; // every corner has a normal
-    // TRI_FIELD
+    pv_triangulation triangulation;
 } face_judge;
 
 static pv_corner corner_at(const pv_builder *builder, uint32_t corner)
@@ -110,7 +110,7 @@ static bool read_face(face_judge *judge, uint32_t start, uint32_t end, size_t fi
     return true;
 }
 
-// Looks at the face from its front. A planar one keeps two of its coordinates, so that the tests on it are exact.
+// A planar face keeps two of its coordinates, so that tests on it are exact. Any other is seen from its front.
 static void project(face_judge *judge, pv_vec3 normal, bool planar)
 {
     const pv_vec3 *points = judge->points.items;
@@ -165,17 +165,67 @@ static bool add_polygon(face_judge *judge, pv_vec3 normal, bool convex)
            PV_PUSH(batch->polygons, (pv_batch_polygon){polygon, normal});
 }
 
-// TRI_BEGIN
-static bool add_triangulation(face_judge *judge)
+static pv_vec3 blend(const pv_float4 *table, uint32_t from, uint32_t to, double along)
 {
-    for (uint32_t i = 2; i < judge->ring_starts.items[1]; i++) {
-        if (!add_if_it_has_area(judge, 0, i - 1, i)) {
+    return pv_lerp(pv_vec3_of_floats(table[from]), pv_vec3_of_floats(table[to]), along);
+}
+
+// Makes the crossing one more corner of the face in hand, halfway between its two edges.
+static bool add_crossing(face_judge *judge, const pv_edge_crossing *crossing)
+{
+    const pv_builder *builder = judge->builder;
+    pv_vec3 on_edges[2];
+    pv_vec3 normal = {{0, 0, 0}};
+    pv_vec3 color = {{0, 0, 0}};
+    bool colored = builder->vertex_colors.count > 0;
+    for (int k = 0; k < 2; k++) {
+        double along = crossing->along[k];
+        pv_corner from = judge->corners.items[crossing->from[k]];
+        pv_corner to = judge->corners.items[crossing->to[k]];
+        on_edges[k] = pv_lerp(judge->points.items[crossing->from[k]], judge->points.items[crossing->to[k]], along);
+        if (judge->smooth) {
+            normal = pv_add(normal, blend(builder->normals.items, from.normal, to.normal, along));
+        }
+        const pv_float4 *colors = builder->vertex_colors.items;
+        colored = colored && colors[from.vertex].at[3] != 0 && colors[to.vertex].at[3] != 0;
+        if (colored) {
+            color = pv_add(color, pv_scale(blend(colors, from.vertex, to.vertex, along), 0.5));
+        }
+    }
+    pv_vec3 point = pv_lerp(on_edges[0], on_edges[1], 0.5);
+    pv_added_vertex added = {.position = pv_scale(point, 1 / judge->scale), .normal = pv_shading_normal(normal)};
+    if (colored) {
+        added.color = (pv_float4){{(float)color.x, (float)color.y, (float)color.z, 1}};
+    }
+    size_t index = judge->batch->added.count;
+    pv_corner corner = {(uint32_t)(builder->vertices.count + index),
+                        judge->smooth ? (uint32_t)(builder->normals.count + index) : PV_NO_NORMAL};
+    return PV_PUSH(judge->batch->added, added) && PV_PUSH(judge->points, point) && PV_PUSH(judge->corners, corner);
+}
+
+static bool add_triangles(face_judge *judge, const pv_face_triangle *triangles, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!add_if_it_has_area(judge, triangles[i].corner[0], triangles[i].corner[1], triangles[i].corner[2])) {
             return false;
         }
     }
     return true;
 }
-// TRI_END
+
+static bool add_triangulation(face_judge *judge)
+{
+    pv_triangulation *result = &judge->triangulation;
+    pv_flat_face face = {judge->projected.items, judge->ring_starts.items, (uint32_t)judge->ring_starts.count - 1,
+                         judge->fill_rule};
+    judge->batch->status = pv_triangulate(result, &face);
+    bool whole = judge->batch->status == PV_OK;
+    for (size_t i = 0; whole && i < result->crossings.count; i++) {
+        whole = add_crossing(judge, &result->crossings.items[i]);
+    }
+    return whole && add_triangles(judge, result->triangles.items, result->triangles.count) &&
+           add_triangles(judge, result->seams.items, result->seams.count);
+}
 
 // Whether the diagonal from corner `from` of a quad stays within it.
 static bool diagonal_is_inside(const pv_vec2 *quad, uint32_t from)
@@ -392,5 +442,5 @@ void pv_batch_judge(pv_batch *batch, const pv_builder *builder, pv_fill_rule fil
     free(judge.ring_starts.items);
     free(judge.points.items);
     free(judge.projected.items);
-    // TRI_FREE
+    pv_triangulation_release(&judge.triangulation);
 }

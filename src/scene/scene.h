@@ -182,6 +182,9 @@ pv_vec3 pv_quadric_extreme(const pv_quadric *quadric, pv_vec3 direction);
 // Local bounds of a quadric.
 void pv_quadric_bounds(const pv_quadric *quadric, pv_vec3 *low, pv_vec3 *high);
 
+// Whether the surface has no border, once corners at equal positions are welded. It takes a pass over the scene.
+pv_status pv_scene_is_closed(const pv_scene *scene, bool *closed, pv_error *error);
+
 // The slot's data, made by `make` on first use, once, whichever threads ask. NULL when `make` fails.
 void *pv_scene_cached(const pv_scene *scene, pv_cache_id id, void *(*make)(const pv_scene *scene, int threads),
                       void (*destroy)(void *data), int threads);
