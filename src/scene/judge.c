@@ -3,7 +3,7 @@
 
 #include "geom/ring.h"
 #include "geom/triangulate.h"
-#include "scene/batch.h"
+#include "scene/outline.h"
 
 typedef struct {
     const pv_builder *builder;
@@ -11,22 +11,10 @@ typedef struct {
     pv_fill_rule fill_rule;
     size_t next_hole, next_curved;
 
-    // The face in hand, without repeated corners.
-    uint32_t face;
-    PV_ARRAY(pv_corner) corners;
-    PV_ARRAY(uint32_t) ring_starts; // and the end of the last ring
-    PV_ARRAY(pv_vec3) points;       // times `scale`, a power of two that keeps their products in range
-    PV_ARRAY(pv_vec2) projected;
-    double scale;
-    bool smooth; // every corner has a normal
+    uint32_t face; // the face in hand
+    pv_outline outline;
     pv_triangulation triangulation;
 } face_judge;
-
-static pv_corner corner_at(const pv_builder *builder, uint32_t corner)
-{
-    return (pv_corner){builder->corners.items[corner],
-                       builder->corner_normals.count ? builder->corner_normals.items[corner] : PV_NO_NORMAL};
-}
 
 static bool add_primitive(face_judge *judge, pv_primitive shape, pv_primitive normals)
 {
@@ -42,93 +30,10 @@ static bool add_triangle(face_judge *judge, pv_corner a, pv_corner b, pv_corner 
 // Takes corners of the face in hand.
 static bool add_if_it_has_area(face_judge *judge, uint32_t a, uint32_t b, uint32_t c)
 {
-    const pv_vec3 *points = judge->points.items;
-    const pv_corner *corners = judge->corners.items;
+    const pv_vec3 *points = judge->outline.points.items;
+    const pv_corner *corners = judge->outline.corners.items;
     return pv_sum_norm(pv_triangle_normal(&points[a], &points[b], &points[c])) == 0 ||
            add_triangle(judge, corners[a], corners[b], corners[c]);
-}
-
-// ---- Reading a face
-
-// Leaves out corners that repeat the one before, and then a ring of fewer than three. There is room already.
-static void read_ring(face_judge *judge, uint32_t start, uint32_t end)
-{
-    pv_vec3 *points = judge->points.items;
-    size_t first = judge->points.count;
-    size_t count = first;
-    for (uint32_t i = start; i < end; i++) {
-        judge->corners.items[count] = corner_at(judge->builder, i);
-        points[count] = pv_scale(judge->builder->vertices.items[judge->corners.items[count].vertex], judge->scale);
-        count += count == first || !pv_vec3_equal(points[count], points[count - 1]);
-    }
-    count -= count > first + 1 && pv_vec3_equal(points[count - 1], points[first]);
-    if (count >= first + 3) {
-        judge->points.count = judge->corners.count = count;
-        judge->ring_starts.items[judge->ring_starts.count++] = (uint32_t)count;
-    }
-}
-
-// Sets `scale` and `smooth`. False when a corner is not finite.
-static bool survey_corners(face_judge *judge, uint32_t start, uint32_t end)
-{
-    const pv_builder *builder = judge->builder;
-    double reach = 0;
-    judge->smooth = builder->corner_normals.count > 0;
-    for (uint32_t i = start; i < end; i++) {
-        pv_corner corner = corner_at(builder, i);
-        pv_vec3 position = builder->vertices.items[corner.vertex];
-        if (!pv_vec3_is_finite(position)) {
-            return false;
-        }
-        reach = pv_max_norm(position) > reach ? pv_max_norm(position) : reach;
-        judge->smooth = judge->smooth && pv_has_direction(builder->normals.items[corner.normal]);
-    }
-    judge->scale = pv_unit_scale(reach / 2);
-    return true;
-}
-
-// Leaves no corners when the outer ring is too short or any corner is not finite. False without memory.
-static bool read_face(face_judge *judge, uint32_t start, uint32_t end, size_t first_hole)
-{
-    size_t hole_count = judge->next_hole - first_hole;
-    judge->corners.count = judge->points.count = judge->ring_starts.count = 0;
-    if (!PV_RESERVE(judge->corners, end - start) || !PV_RESERVE(judge->points, end - start) ||
-        !PV_RESERVE(judge->projected, end - start) || !PV_RESERVE(judge->ring_starts, hole_count + 2)) {
-        return false;
-    }
-    judge->ring_starts.items[judge->ring_starts.count++] = 0;
-    bool sound = survey_corners(judge, start, end);
-    for (size_t ring = 0; sound && ring <= hole_count; ring++) {
-        uint32_t ring_end = ring < hole_count ? judge->builder->holes.items[first_hole + ring].corner : end;
-        read_ring(judge, start, ring_end);
-        start = ring_end;
-        sound = judge->points.count > 0;
-    }
-    for (size_t i = 0; !judge->smooth && i < judge->corners.count; i++) {
-        judge->corners.items[i].normal = PV_NO_NORMAL;
-    }
-    return true;
-}
-
-// A planar face keeps two of its coordinates, so that tests on it are exact. Any other is seen from its front.
-static void project(face_judge *judge, pv_vec3 normal, bool planar)
-{
-    const pv_vec3 *points = judge->points.items;
-    int axis = pv_dominant_axis(normal);
-    if (planar) {
-        for (size_t i = 0; i < judge->points.count; i++) {
-            judge->projected.items[i] = pv_drop_axis(&points[i], axis);
-        }
-        return;
-    }
-    pv_vec3 beside = {{0, 0, 0}};
-    beside.at[(axis + 2) % 3] = 1;
-    pv_vec3 across = pv_normalize(pv_cross(beside, normal));
-    pv_vec3 upwards = pv_normalize(pv_cross(normal, across));
-    for (size_t i = 0; i < judge->points.count; i++) {
-        pv_vec3 offset = pv_sub(points[i], points[0]);
-        judge->projected.items[i] = (pv_vec2){pv_dot(offset, across), pv_dot(offset, upwards)};
-    }
 }
 
 // ---- What a face becomes
@@ -142,20 +47,21 @@ static bool add_polygon(face_judge *judge, pv_vec3 normal, bool convex)
 {
     pv_batch *batch = judge->batch;
     const pv_builder *builder = judge->builder;
-    const pv_corner *corners = judge->corners.items;
+    const pv_corner *corners = judge->outline.corners.items;
     pv_polygon polygon = {.first_ring = (uint32_t)batch->ring_ends.count,
-                          .ring_count = (uint32_t)judge->ring_starts.count - 1,
+                          .ring_count = (uint32_t)judge->outline.ring_starts.count - 1,
                           .convex = convex};
     for (uint32_t ring = 1; ring <= polygon.ring_count; ring++) {
-        if (!PV_PUSH(batch->ring_ends, (uint32_t)batch->corners.count + judge->ring_starts.items[ring])) {
+        if (!PV_PUSH(batch->ring_ends, (uint32_t)batch->corners.count + judge->outline.ring_starts.items[ring])) {
             return false;
         }
     }
-    for (size_t i = 0; i < judge->corners.count; i++) {
-        polygon.varies = polygon.varies ||
-                         (judge->smooth && differ(builder->normals.items, corners[0].normal, corners[i].normal)) ||
-                         (builder->vertex_colors.count &&
-                          differ(builder->vertex_colors.items, corners[0].vertex, corners[i].vertex));
+    for (size_t i = 0; i < judge->outline.corners.count; i++) {
+        polygon.varies =
+            polygon.varies ||
+            (judge->outline.smooth && differ(builder->normals.items, corners[0].normal, corners[i].normal)) ||
+            (builder->vertex_colors.count &&
+             differ(builder->vertex_colors.items, corners[0].vertex, corners[i].vertex));
         if (!PV_PUSH(batch->corners, corners[i])) {
             return false;
         }
@@ -180,10 +86,11 @@ static bool add_crossing(face_judge *judge, const pv_edge_crossing *crossing)
     bool colored = builder->vertex_colors.count > 0;
     for (int k = 0; k < 2; k++) {
         double along = crossing->along[k];
-        pv_corner from = judge->corners.items[crossing->from[k]];
-        pv_corner to = judge->corners.items[crossing->to[k]];
-        on_edges[k] = pv_lerp(judge->points.items[crossing->from[k]], judge->points.items[crossing->to[k]], along);
-        if (judge->smooth) {
+        pv_corner from = judge->outline.corners.items[crossing->from[k]];
+        pv_corner to = judge->outline.corners.items[crossing->to[k]];
+        on_edges[k] = pv_lerp(judge->outline.points.items[crossing->from[k]],
+                              judge->outline.points.items[crossing->to[k]], along);
+        if (judge->outline.smooth) {
             normal = pv_add(normal, blend(builder->normals.items, from.normal, to.normal, along));
         }
         const pv_float4 *colors = builder->vertex_colors.items;
@@ -193,14 +100,16 @@ static bool add_crossing(face_judge *judge, const pv_edge_crossing *crossing)
         }
     }
     pv_vec3 point = pv_lerp(on_edges[0], on_edges[1], 0.5);
-    pv_added_vertex added = {.position = pv_scale(point, 1 / judge->scale), .normal = pv_shading_normal(normal)};
+    pv_added_vertex added = {.position = pv_scale(point, 1 / judge->outline.scale),
+                             .normal = pv_shading_normal(normal)};
     if (colored) {
         added.color = (pv_float4){{(float)color.x, (float)color.y, (float)color.z, 1}};
     }
     size_t index = judge->batch->added.count;
     pv_corner corner = {(uint32_t)(builder->vertices.count + index),
-                        judge->smooth ? (uint32_t)(builder->normals.count + index) : PV_NO_NORMAL};
-    return PV_PUSH(judge->batch->added, added) && PV_PUSH(judge->points, point) && PV_PUSH(judge->corners, corner);
+                        judge->outline.smooth ? (uint32_t)(builder->normals.count + index) : PV_NO_NORMAL};
+    return PV_PUSH(judge->batch->added, added) && PV_PUSH(judge->outline.points, point) &&
+           PV_PUSH(judge->outline.corners, corner);
 }
 
 static bool add_triangles(face_judge *judge, const pv_face_triangle *triangles, size_t count)
@@ -216,8 +125,8 @@ static bool add_triangles(face_judge *judge, const pv_face_triangle *triangles, 
 static bool add_triangulation(face_judge *judge)
 {
     pv_triangulation *result = &judge->triangulation;
-    pv_flat_face face = {judge->projected.items, judge->ring_starts.items, (uint32_t)judge->ring_starts.count - 1,
-                         judge->fill_rule};
+    pv_flat_face face = {judge->outline.projected.items, judge->outline.ring_starts.items,
+                         (uint32_t)judge->outline.ring_starts.count - 1, judge->fill_rule};
     judge->batch->status = pv_triangulate(result, &face);
     bool whole = judge->batch->status == PV_OK;
     for (size_t i = 0; whole && i < result->crossings.count; i++) {
@@ -238,22 +147,23 @@ static bool diagonal_is_inside(const pv_vec2 *quad, uint32_t from)
 // Takes the face in hand, which has corners.
 static bool add_face(face_judge *judge, pv_face_kind *kind)
 {
-    size_t count = judge->points.count;
+    size_t count = judge->outline.points.count;
     if (count == 3) {
         *kind = PV_FACE_TRIANGLE;
         return add_if_it_has_area(judge, 0, 1, 2);
     }
     pv_vec3 normal;
-    pv_fit fit = pv_fit_plane(judge->points.items, judge->ring_starts.items[1], count, &normal);
+    pv_fit fit = pv_fit_plane(judge->outline.points.items, judge->outline.ring_starts.items[1], count, &normal);
     if (fit == PV_FIT_COLLINEAR) {
         return true;
     }
     bool planar = fit == PV_FIT_PLANAR;
-    project(judge, normal, planar);
-    bool convex = planar && judge->ring_starts.count == 2 && pv_ring_is_convex(judge->projected.items, count);
+    pv_outline_project(&judge->outline, normal, planar);
+    bool convex =
+        planar && judge->outline.ring_starts.count == 2 && pv_ring_is_convex(judge->outline.projected.items, count);
     *kind = !planar ? PV_FACE_NOT_PLANAR : convex ? PV_FACE_CONVEX : PV_FACE_TANGLED;
     for (uint32_t from = 0; count == 4 && from < 2; from++) {
-        if (diagonal_is_inside(judge->projected.items, from)) {
+        if (diagonal_is_inside(judge->outline.projected.items, from)) {
             *kind = *kind == PV_FACE_TANGLED ? PV_FACE_CONCAVE_QUAD : *kind;
             return add_if_it_has_area(judge, from, from + 1, from + 2) &&
                    add_if_it_has_area(judge, from, from + 2, (from + 3) % 4);
@@ -370,13 +280,14 @@ static bool judge_face(face_judge *judge, pv_face_kind *kind)
         *kind = PV_FACE_TRIANGLE;
         if ((end - start == 3 && is_sound_triangle(builder->vertices.items, corners)) ||
             (end - start == 4 && is_sound_quad(builder->vertices.items, corners, kind))) {
-            pv_corner first = corner_at(builder, start);
-            pv_corner third = corner_at(builder, start + 2);
-            return add_triangle(judge, first, corner_at(builder, start + 1), third) &&
-                   (end - start == 3 || add_triangle(judge, first, third, corner_at(builder, start + 3)));
+            pv_corner first = pv_corner_at(builder, start);
+            pv_corner third = pv_corner_at(builder, start + 2);
+            return add_triangle(judge, first, pv_corner_at(builder, start + 1), third) &&
+                   (end - start == 3 || add_triangle(judge, first, third, pv_corner_at(builder, start + 3)));
         }
     }
-    return read_face(judge, start, end, first_hole) && (judge->points.count == 0 || add_face(judge, kind));
+    return pv_outline_read(&judge->outline, builder, judge->face, first_hole, judge->next_hole - first_hole) &&
+           (judge->outline.points.count == 0 || add_face(judge, kind));
 }
 
 // How many of the items, which are in order and start with a uint32_t key, have a key below `key`.
@@ -438,9 +349,6 @@ void pv_batch_judge(pv_batch *batch, const pv_builder *builder, pv_fill_rule fil
         batch->kind_counts[batch->primitives.count > before ? kind : PV_FACE_DEGENERATE]++;
     }
     add_corners_to_bounds(batch, builder);
-    free(judge.corners.items);
-    free(judge.ring_starts.items);
-    free(judge.points.items);
-    free(judge.projected.items);
+    pv_outline_release(&judge.outline);
     pv_triangulation_release(&judge.triangulation);
 }
