@@ -31,14 +31,10 @@ static bool face_covers(const pv_flat_face *face, pv_vec2 point)
 
 static int triangles_over(const pv_triangulation *result, const pv_flat_face *face, pv_vec2 point)
 {
-    uint32_t count = face->ring_starts[face->ring_count];
     int over = 0;
     for (size_t i = 0; i < result->triangles.count; i++) {
         pv_vec2 at[3];
-        for (int k = 0; k < 3; k++) {
-            uint32_t corner = result->triangles.items[i].corner[k];
-            at[k] = corner < count ? face->points[corner] : result->crossings.items[corner - count].point;
-        }
+        pv_triangulation_points(result, face, i, at);
         assert_int_equal(pv_orient2(at[0], at[1], at[2]), 1);
         over += pv_orient2(at[0], at[1], point) > 0 && pv_orient2(at[1], at[2], point) > 0 &&
                 pv_orient2(at[2], at[0], point) > 0;

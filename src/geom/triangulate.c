@@ -412,16 +412,21 @@ pv_status pv_fail_triangulation(pv_error *error, pv_status status, uint32_t face
                    PV_MAX_CROSSINGS);
 }
 
-double pv_triangulation_area(const pv_triangulation *result, const pv_flat_face *face)
+void pv_triangulation_points(const pv_triangulation *result, const pv_flat_face *face, size_t triangle, pv_vec2 at[3])
 {
     uint32_t count = corner_count(face);
+    for (int k = 0; k < 3; k++) {
+        uint32_t corner = result->triangles.items[triangle].corner[k];
+        at[k] = corner < count ? face->points[corner] : result->crossings.items[corner - count].point;
+    }
+}
+
+double pv_triangulation_area(const pv_triangulation *result, const pv_flat_face *face)
+{
     double twice = 0;
     for (size_t i = 0; i < result->triangles.count; i++) {
         pv_vec2 at[3];
-        for (int k = 0; k < 3; k++) {
-            uint32_t corner = result->triangles.items[i].corner[k];
-            at[k] = corner < count ? face->points[corner] : result->crossings.items[corner - count].point;
-        }
+        pv_triangulation_points(result, face, i, at);
         twice += pv_cross2_exact(at[1], at[0], at[2], at[0]);
     }
     return twice / 2;

@@ -71,5 +71,8 @@ void pv_triangulation_release(pv_triangulation *result);
 // Words a failure of pv_triangulate on the face with this id.
 pv_status pv_fail_triangulation(pv_error *error, pv_status status, uint32_t face);
 
+// Where the corners of one of the triangles lie.
+void pv_triangulation_points(const pv_triangulation *result, const pv_flat_face *face, size_t triangle, pv_vec2 at[3]);
+
 // The area of the triangles.
 double pv_triangulation_area(const pv_triangulation *result, const pv_flat_face *face);

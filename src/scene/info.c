@@ -34,7 +34,7 @@ static pv_status survey_tangled(survey *state, uint32_t primitive, const uint32_
 {
     const pv_scene *scene = state->scene;
     const pv_polygon *polygon = &scene->polygons[scene->primitives[primitive].vertex[0]];
-    if (!PV_RESERVE(state->points, count) || !PV_RESERVE(state->ring_starts, polygon->ring_count + 1)) {
+    if (!PV_RESERVE(state->points, count) || !PV_RESERVE(state->ring_starts, (size_t)polygon->ring_count + 1)) {
         return PV_ERROR_MEMORY;
     }
     pv_vec3 normal = scene->planes[primitive].normal;

@@ -140,14 +140,20 @@ static bool has_materials(const pv_mesh *mesh)
     return mesh->face_materials || mesh->material != 0;
 }
 
+// An array's first memory comes as a table, because page faults would cost more than filling it does.
+#define RESERVE_LARGE(array, extra)                                                                                    \
+    (((array).items || !((array).items = pv_table_alloc(extra, sizeof *(array).items)) ||                              \
+      ((array).capacity = (extra), true)) &&                                                                           \
+     PV_RESERVE(array, extra))
+
 // Zeros at the end of an optional array change nothing, so a failure here leaves the builder's meaning as it was.
 static bool make_room(pv_builder *builder, const pv_mesh *mesh, size_t hole_count)
 {
     size_t vertices = builder->vertices.count + mesh->vertex_count;
     size_t corners = builder->corners.count + mesh->index_count;
     size_t faces = builder->face_ends.count + mesh->face_count;
-    return PV_RESERVE(builder->vertices, mesh->vertex_count) && PV_RESERVE(builder->corners, mesh->index_count) &&
-           PV_RESERVE(builder->face_ends, mesh->face_count) && PV_RESERVE(builder->holes, hole_count) &&
+    return RESERVE_LARGE(builder->vertices, mesh->vertex_count) && RESERVE_LARGE(builder->corners, mesh->index_count) &&
+           RESERVE_LARGE(builder->face_ends, mesh->face_count) && PV_RESERVE(builder->holes, hole_count) &&
            (!mesh->vertex_normals.data ||
             (PV_RESERVE(builder->normals, mesh->vertex_count) && PV_PAD(builder->corner_normals, corners))) &&
            (!mesh->vertex_colors.data || PV_PAD(builder->vertex_colors, vertices)) &&
