@@ -81,6 +81,28 @@ static void random_faces_cover_what_the_fill_rule_says(void **state)
     pv_triangulation_release(&result);
 }
 
+// Rounded crossings bend edges that nearly overlap across each other, which must not feed on itself.
+static void edges_that_nearly_overlap_settle(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    pv_triangulation result = {0};
+    for (int round = 0; round < 1000; round++) {
+        pv_vec2 points[MOST_CORNERS];
+        double angle = random_between(&seed, 0, 6);
+        double blur = ldexp(1, -58 + random_below(&seed, 20));
+        for (int i = 0; i < MOST_CORNERS; i++) {
+            double x = round % 2 ? random_between(&seed, -1, 1) : random_below(&seed, 5) - 2;
+            double y = (random_below(&seed, 8) == 0) + random_between(&seed, -blur, blur);
+            points[i] = (pv_vec2){x * cos(angle) - y * sin(angle), x * sin(angle) + y * cos(angle)};
+        }
+        pv_flat_face face = {points, (uint32_t[]){0, MOST_CORNERS}, 1, PV_FILL_EVENODD};
+        assert_int_equal(pv_triangulate(&result, &face), PV_OK);
+        assert_in_range(result.crossings.count, 0, MOST_CORNERS * MOST_CORNERS / 2);
+    }
+    pv_triangulation_release(&result);
+}
+
 static void shapes_are_delaunay(void **state)
 {
     (void)state;
@@ -149,6 +171,7 @@ static void large_faces_are_quick(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_faces_cover_what_the_fill_rule_says),
+                                       cmocka_unit_test(edges_that_nearly_overlap_settle),
                                        cmocka_unit_test(shapes_are_delaunay), cmocka_unit_test(large_faces_are_quick)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

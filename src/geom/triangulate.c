@@ -132,26 +132,41 @@ static bool split_piece(pv_triangulation *result, uint32_t piece, uint32_t verte
     return PV_PUSH(result->pieces, rest) && PV_PUSH(result->pending, added);
 }
 
+static double clamp_between(double value, double a, double b)
+{
+    return fmin(fmax(value, fmin(a, b)), fmax(a, b));
+}
+
+// Kept within the boxes of both segments, so that rounding never makes a piece longer.
 static pv_vec2 crossing_point(const pv_vec2 ends[4])
 {
     double first = fabs(pv_cross2_exact(ends[1], ends[0], ends[2], ends[0]));
     double second = fabs(pv_cross2_exact(ends[1], ends[0], ends[3], ends[0]));
     double along = first / (first + second);
-    return (pv_vec2){ends[2].x + along * (ends[3].x - ends[2].x), ends[2].y + along * (ends[3].y - ends[2].y)};
+    pv_vec2 point = {ends[2].x + along * (ends[3].x - ends[2].x), ends[2].y + along * (ends[3].y - ends[2].y)};
+    for (int i = 0; i < 4; i += 2) {
+        point.x = clamp_between(point.x, ends[i].x, ends[i + 1].x);
+        point.y = clamp_between(point.y, ends[i].y, ends[i + 1].y);
+    }
+    return point;
 }
 
-// The end that lies within rounding distance of the point, or -1. Were a new vertex put so close, the pieces that it
-// bends could cross their neighbours again without end.
-static int end_near(const pv_vec2 ends[4], pv_vec2 point)
+static double span(pv_vec2 a, pv_vec2 b)
 {
-    double least = 0;
-    for (int i = 0; i < 4; i++) {
-        least += 0x1p-46 * (fabs(ends[i].x) + fabs(ends[i].y));
-    }
+    return fmax(fabs(a.x - b.x), fabs(a.y - b.y));
+}
+
+// An end that lies on the other segment but for rounding, or -1. Edges that nearly overlap must share such ends: new
+// vertices would bend them across each other again and again. Both halves must be shorter, so that splitting stops.
+static int end_on_other(const pv_delaunay *mesh, const pv_vec2 ends[4])
+{
+    double least = 0x1p-50 * span(pv_delaunay_point(mesh, 0), (pv_vec2){0, 0}); // the frame gives the face's magnitude
     int nearest = -1;
     for (int i = 0; i < 4; i++) {
-        double distance = fabs(ends[i].x - point.x) + fabs(ends[i].y - point.y);
-        if (distance <= least) {
+        pv_vec2 a = ends[i ^ 2];
+        pv_vec2 b = ends[i ^ 3];
+        double distance = fabs(pv_cross2_exact(b, a, ends[i], a)) / span(a, b);
+        if (distance <= least && fmax(span(a, ends[i]), span(ends[i], b)) < span(a, b)) {
             least = distance;
             nearest = i;
         }
@@ -170,7 +185,7 @@ static bool record_crossing(pv_triangulation *result, const pv_flat_face *face, 
         pv_vec2 b = face->points[crossing.to[k]];
         double along =
             fabs(b.x - a.x) > fabs(b.y - a.y) ? (point.x - a.x) / (b.x - a.x) : (point.y - a.y) / (b.y - a.y);
-        crossing.along[k] = fmin(fmax(along, 0), 1);
+        crossing.along[k] = clamp_between(along, 0, 1);
     }
     return PV_PUSH(result->crossings, crossing);
 }
@@ -191,10 +206,10 @@ static bool resolve_crossing(pv_triangulation *result, const pv_flat_face *face,
         return false;
     }
     size_t end = result->pending.count;
-    pv_vec2 point = crossing_point(ends);
-    int near = end_near(ends, point);
+    int near = end_on_other(mesh, ends);
     uint32_t vertex = near >= 0 ? vertices[near] : pv_edge_from(mesh, pv_edge_next(mesh, pv_edge_next(mesh, edge)));
     if (near < 0) {
+        pv_vec2 point = crossing_point(ends);
         size_t before = mesh->vertices.count;
         if (!add_point(result, point, corner_count(face) + (uint32_t)result->crossings.count, &vertex) ||
             (mesh->vertices.count > before && !record_crossing(result, face, point, crossing))) {
