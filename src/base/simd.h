@@ -20,7 +20,7 @@
 
 typedef float vquad __attribute__((vector_size(16)));
 typedef int32_t vquad_int __attribute__((vector_size(16)));
-typedef float vbox __attribute__((vector_size(32)));
+typedef float vbox __attribute__((vector_size(32), aligned(16))); // so that malloc can hold it
 
 #include PV_SIMD_HEADER
 
@@ -152,16 +152,14 @@ PV_INLINE vint vi_compress(uint32_t bits, vint value)
     return (vint)v_compress(bits, (vfloat)value);
 }
 
-// PV_LANES doubles, rounded.
-PV_INLINE vfloat v_load_doubles(const double *from)
+PV_INLINE vint vi_gather(const int32_t *table, const uint32_t index[PV_LANES])
 {
-    return v_narrow(vd_load(from), vd_load(from + PV_HALF));
-}
-
-PV_INLINE void v_store_doubles(double *to, vfloat value)
-{
-    vd_store(to, v_widen(value, 0));
-    vd_store(to + PV_HALF, v_widen(value, 1));
+    vint gathered = {0};
+#pragma GCC unroll 16
+    for (int lane = 0; lane < PV_LANES; lane++) {
+        gathered[lane] = table[index[lane]];
+    }
+    return gathered;
 }
 
 // One half's share of PV_LANES bits.
@@ -210,7 +208,7 @@ PV_INLINE void v_transpose_quads(vfloat rows[4])
 }
 
 // Four floats from record index[i] of `table` into lane i of `fields`. Far cheaper than four gathers.
-PV_INLINE void v_load_records(vfloat fields[4], const void *table, size_t record_size, const uint32_t *index)
+PV_INLINE void v_load_records(vfloat fields[4], const void *table, ptrdiff_t record_size, const uint32_t *index)
 {
 #pragma GCC unroll 4
     for (int row = 0; row < 4; row++) {
@@ -225,7 +223,7 @@ PV_INLINE void v_load_records(vfloat fields[4], const void *table, size_t record
 }
 
 // Two doubles from record index[i] of `table` into lane i of `fields`.
-PV_INLINE void vd_load_records(vdouble fields[2], const void *table, size_t record_size, const uint32_t *index)
+PV_INLINE void vd_load_records(vdouble fields[2], const void *table, ptrdiff_t record_size, const uint32_t *index)
 {
     vdouble rows[2];
 #pragma GCC unroll 2

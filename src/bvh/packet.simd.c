@@ -559,7 +559,7 @@ bool pv_packet_trace(pv_packet *packet, const pv_query *query, pv_rays *rays, co
     uint32_t first_group = (uint32_t)__builtin_ctz(packet->open_groups);
     uint32_t first_ray = first_group * PV_LANES + (uint32_t)__builtin_ctz(packet->open[first_group]);
     beam_anchor anchor;
-    if (!aim_beam(&packet->beam, &anchor, rays, first_ray, apex) ||
+    if (query->tree->lists[0] || !aim_beam(&packet->beam, &anchor, rays, first_ray, apex) ||
         (packet->beam.reversed && query->kind == PV_QUERY_FIRST) || !place_rays(packet, &anchor)) {
         return false;
     }

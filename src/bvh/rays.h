@@ -7,11 +7,15 @@
 enum {
     PV_PACKET_RAYS = PV_LANES * PV_LANES,
     PV_FULL_BLOCK = 1024,                          // enough that a stream's last, lonely rays cost little
-    PV_BLOCK_RAYS = PV_FULL_BLOCK + 2 * 256 + 32, // a queue just short of full may still gain two packets
     PV_FARTHEST_ORIGIN = 256,                      // the error bounds hold up to here
     PV_TINT_ONE = 1 << 16,                         // the absorption that halves the light
     PV_TINT_BLACK = 32 * PV_TINT_ONE,
 };
+
+// A queue just short of full may still gain two packets. A file that traces single rays may ask for less.
+#ifndef PV_BLOCK_RAYS
+#define PV_BLOCK_RAYS (PV_FULL_BLOCK + 2 * 256 + 32)
+#endif
 
 #define PV_NO_HIT UINT32_MAX
 
@@ -41,12 +45,12 @@ typedef struct {
 typedef struct {
     double t;
     uint32_t ray, primitive;
-} pv_listed_hit;
+} pv_logged_hit;
 
 typedef struct {
-    PV_ARRAY(pv_listed_hit) hits; // in no order
+    PV_ARRAY(pv_logged_hit) hits; // in no order
     bool out_of_memory;
-} pv_hit_list;
+} pv_hit_log;
 
 typedef struct {
     const pv_tree *tree;
@@ -55,7 +59,7 @@ typedef struct {
     int cull;             // 1 skips faces that a ray meets from behind, -1 those it meets from the front
     bool among_glass;     // glass is not culled, and is not hit before t = 0; not for packets
     const pv_tint *tints; // PV_QUERY_ANY: one a material. NULL makes all opaque
-    pv_hit_list *list;    // PV_QUERY_ALL: NULL only counts
+    pv_hit_log *log;    // PV_QUERY_ALL: NULL only counts
 } pv_query;
 
 // Whether some hits within a ray's range do not count.
@@ -165,6 +169,13 @@ PV_INLINE vdouble pv_approach_scene(vdouble3 *origin, vdouble3 direction)
         travelled += advance;
     }
     return travelled;
+}
+
+// Hits this close in t are a tie: a thousand times the rounding of t on a plane that the ray meets squarely.
+// `slowness` is 1 over the direction's largest component.
+PV_INLINE vdouble pv_tie_width(vdouble3 origin, vdouble slowness)
+{
+    return 0x1p-42 * (1 + vd3_max_norm(origin)) * slowness;
 }
 
 typedef struct {

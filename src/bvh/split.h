@@ -6,6 +6,7 @@
 #include "bvh/tree.h"
 
 #define pv_binary_tree_build PV_ISA_NAME(pv_binary_tree_build)
+#define pv_leaf_list_build PV_ISA_NAME(pv_leaf_list_build)
 #define pv_binary_tree_free PV_ISA_NAME(pv_binary_tree_free)
 
 // A box is its low corner and its negated high corner, so that one minimum joins two.
@@ -39,10 +40,13 @@ typedef struct {
     pv_item *items;
     pv_branch *root; // NULL when the scene is empty
     pv_branch_chunk *chunks;
+    PV_ARRAY(pv_branch) leaves; // of a list, in place of `root`
 } pv_binary_tree;
 
 // The result does not depend on `threads`. False without memory; free it either way.
 bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threads);
+// Likewise, but only packs neighbours into leaves: in the scene's order, or by least z when `sorted`.
+bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, bool sorted);
 void pv_binary_tree_free(pv_binary_tree *tree);
 
 PV_INLINE uint32_t pv_item_primitive(const pv_item *item)

@@ -461,6 +461,41 @@ bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threa
     return done;
 }
 
+static int compare_least_z(const void *a, const void *b)
+{
+    const pv_item *first = a;
+    const pv_item *second = b;
+    return (first->low[2] > second->low[2]) - (first->low[2] < second->low[2]);
+}
+
+bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, bool sorted)
+{
+    uint32_t count = scene->primitive_count;
+    *tree = (pv_binary_tree){.items = pv_table_alloc(count, sizeof *tree->items)};
+    if (!tree->items) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        tree->items[i] = make_item(scene, i);
+    }
+    if (sorted) {
+        qsort(tree->items, count, sizeof *tree->items, compare_least_z);
+    }
+    for (uint32_t first = 0; first < count;) {
+        const pv_item *items = tree->items + first;
+        pv_branch leaf = {.bounds = items[0], .first = first, .count = 1};
+        while (first + leaf.count < count && pv_item_kind_of(&items[leaf.count]) == pv_item_kind_of(items) &&
+               fits_a_leaf(scene, items, leaf.count + 1)) {
+            leaf.bounds.box = vbox_min(leaf.bounds.box, items[leaf.count++].box);
+        }
+        if (!PV_PUSH(tree->leaves, leaf)) {
+            return false;
+        }
+        first += leaf.count;
+    }
+    return true;
+}
+
 void pv_binary_tree_free(pv_binary_tree *tree)
 {
     while (tree->chunks) {
@@ -469,4 +504,5 @@ void pv_binary_tree_free(pv_binary_tree *tree)
         tree->chunks = next;
     }
     free(tree->items);
+    free(tree->leaves.items);
 }

@@ -181,10 +181,22 @@ DEFINE_TRACE(trace_any, PV_QUERY_ANY, false)
 DEFINE_TRACE(trace_any_picky, PV_QUERY_ANY, true)
 DEFINE_TRACE(trace_all, PV_QUERY_ALL, pv_query_is_picky(query))
 
+static __attribute__((noinline)) void search_list(pv_stream *stream, const pv_query *query, pv_rays *rays)
+{
+    pv_walk walk = pv_walk_begin(query, query->kind, rays, &stream->scales);
+    pv_walker *walker = (pv_walker *)stream->walkers;
+    pv_walker_init(&walk, walker);
+    for (supply waiting = {0}; start_next_ray(stream, &walk, &waiting, walker);) {
+        pv_walk_list(&walk, walker);
+    }
+}
+
 void pv_stream_trace(pv_stream *stream, const pv_query *query, pv_rays *rays)
 {
     bool picky = pv_query_is_picky(query);
-    if (query->kind == PV_QUERY_FIRST) {
+    if (query->tree->lists[0]) {
+        search_list(stream, query, rays);
+    } else if (query->kind == PV_QUERY_FIRST) {
         (picky ? trace_first_picky : trace_first)(stream, query, rays);
     } else if (query->kind == PV_QUERY_ANY) {
         (picky ? trace_any_picky : trace_any)(stream, query, rays);

@@ -9,8 +9,7 @@
 #include "scene/scene.h"
 
 // Each instruction set has its own copy of these.
-#define pv_tree_build PV_ISA_NAME(pv_tree_build)
-#define pv_tree_destroy PV_ISA_NAME(pv_tree_destroy)
+#define pv_tree_of PV_ISA_NAME(pv_tree_of)
 
 // A reference is a block's byte offset / 8, plus its kind. The root is a node at offset 0.
 typedef uint32_t pv_ref;
@@ -78,6 +77,12 @@ typedef struct {
     bool convex, has_holes;
 } pv_polygon_leaf;
 
+// A leaf's place in a plain or presorted list.
+typedef struct {
+    float nearest; // its least z, or for rays that go down its greatest, negated; minus infinity in a plain list
+    pv_ref ref;
+} pv_list_entry;
+
 typedef struct {
     const pv_scene *scene;
     char *blocks;
@@ -86,17 +91,12 @@ typedef struct {
     uint32_t stack_size; // entries that a walk may need, a vector's overrun included
     float low[3], high[3];
     bool has_polygons, has_quadrics;
+    pv_list_entry *lists[2]; // in place of nodes: the leaves, for rays that go up and down. NULL in a tree
+    size_t list_length;
 } pv_tree;
 
-// NULL without memory.
-void *pv_tree_build(const pv_scene *scene, int threads);
-void pv_tree_destroy(void *tree);
-
-// The scene's tree, built on first use.
-static inline const pv_tree *pv_tree_of(const pv_scene *scene, int threads)
-{
-    return pv_scene_cached(scene, PV_CACHE_BVH, pv_tree_build, pv_tree_destroy, threads);
-}
+// The scene's tree or list, built on first use. NULL without memory.
+const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads);
 
 static inline bool pv_transmits(const pv_material *material)
 {

@@ -298,12 +298,45 @@ static bool fill_blocks(void *context, size_t job, int worker)
     return true;
 }
 
-static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, int threads)
+static int compare_entries(const void *a, const void *b)
+{
+    const pv_list_entry *first = a;
+    const pv_list_entry *second = b;
+    return (first->nearest > second->nearest) - (first->nearest < second->nearest);
+}
+
+static bool place_list(layout *plan, const pv_binary_tree *binary, bool sorted)
+{
+    pv_tree *tree = plan->tree;
+    size_t length = tree->list_length = binary->leaves.count;
+    tree->lists[0] = pv_table_alloc(2 * length, sizeof(pv_list_entry));
+    if (!tree->lists[0] || !PV_RESERVE(plan->blocks, length)) {
+        return false;
+    }
+    tree->lists[1] = tree->lists[0] + length;
+    for (size_t i = 0; i < length; i++) {
+        const pv_branch *leaf = &binary->leaves.items[i];
+        size_t apart = 0;
+        block_plan block = place_child(plan, leaf, &apart);
+        block.table = apart > 0 ? take_bytes(plan, apart) : block.table;
+        plan->blocks.items[plan->blocks.count++] = block;
+        tree->lists[0][i] = (pv_list_entry){sorted ? leaf->bounds.low[2] : -INFINITY, block.ref};
+        tree->lists[1][i] = (pv_list_entry){sorted ? leaf->bounds.negated_high[2] : -INFINITY, block.ref};
+    }
+    if (sorted) {
+        qsort(tree->lists[1], length, sizeof(pv_list_entry), compare_entries);
+    }
+    return true;
+}
+
+static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, pv_accel accel, int threads)
 {
     layout plan = {.tree = tree, .items = binary->items};
     take_bytes(&plan, sizeof(pv_node));
     bool done = PV_PUSH(plan.blocks, (block_plan){.branch = binary->root, .ref = PV_REF_NODE}) &&
-                place_children(&plan, 0, 1) && (uint64_t)plan.bytes >> MAX_TREE_BYTES_LOG2 == 0;
+                place_children(&plan, 0, 1) &&
+                (accel == PV_ACCEL_BVH || place_list(&plan, binary, accel == PV_ACCEL_PRESORT)) &&
+                (uint64_t)plan.bytes >> MAX_TREE_BYTES_LOG2 == 0;
     if (done) {
         tree->blocks = pv_table_alloc(plan.bytes + sizeof(pv_triangle_leaf), 1);
         tree->slots = pv_table_alloc(tree->scene->primitive_count, sizeof *tree->slots);
@@ -311,13 +344,23 @@ static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, int threads)
         done = tree->blocks && tree->slots;
     }
     if (done) {
+        tree->slots[0] = 0; // read by rays without a candidate, whether or not it is a triangle's
         pv_parallel_for(threads, (plan.blocks.count + BLOCKS_PER_JOB - 1) / BLOCKS_PER_JOB, fill_blocks, &plan);
     }
     free(plan.blocks.items);
     return done;
 }
 
-void *pv_tree_build(const pv_scene *scene, int threads)
+static void destroy_tree(void *data)
+{
+    pv_tree *tree = data;
+    free(tree->blocks);
+    free(tree->slots);
+    free(tree->lists[0]);
+    free(tree);
+}
+
+static pv_tree *build(const pv_scene *scene, pv_accel accel, int threads)
 {
     pv_tree *tree = calloc(1, sizeof *tree);
     if (!tree) {
@@ -329,19 +372,40 @@ void *pv_tree_build(const pv_scene *scene, int threads)
         tree->high[axis] = (float)scene->high.at[axis] + box_padding(1, 8);
     }
     pv_binary_tree binary;
-    bool done = pv_binary_tree_build(&binary, scene, threads) && emit_tree(tree, &binary, threads);
+    bool done = accel == PV_ACCEL_BVH ? pv_binary_tree_build(&binary, scene, threads)
+                                      : pv_leaf_list_build(&binary, scene, accel == PV_ACCEL_PRESORT);
+    done = done && emit_tree(tree, &binary, accel, threads);
     pv_binary_tree_free(&binary);
     if (!done) {
-        pv_tree_destroy(tree);
+        destroy_tree(tree);
         return NULL;
     }
     return tree;
 }
 
-void pv_tree_destroy(void *tree)
+static void *build_bvh(const pv_scene *scene, int threads)
 {
-    pv_tree *built = tree;
-    free(built->blocks);
-    free(built->slots);
-    free(built);
+    return build(scene, PV_ACCEL_BVH, threads);
+}
+
+static void *build_presorted_list(const pv_scene *scene, int threads)
+{
+    return build(scene, PV_ACCEL_PRESORT, threads);
+}
+
+static void *build_plain_list(const pv_scene *scene, int threads)
+{
+    return build(scene, PV_ACCEL_NONE, threads);
+}
+
+const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads)
+{
+    switch (accel) {
+    case PV_ACCEL_PRESORT:
+        return pv_scene_cached(scene, PV_CACHE_PRESORTED_LIST, build_presorted_list, destroy_tree, threads);
+    case PV_ACCEL_NONE:
+        return pv_scene_cached(scene, PV_CACHE_PLAIN_LIST, build_plain_list, destroy_tree, threads);
+    default:
+        return pv_scene_cached(scene, PV_CACHE_BVH, build_bvh, destroy_tree, threads);
+    }
 }

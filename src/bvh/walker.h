@@ -101,8 +101,7 @@ PV_INLINE pv_depth_rays pv_measure_in_depth(const pv_walk *walk, size_t row)
     vd_store(walk->scales->rate + row, rate);
     if (walk->kind == PV_QUERY_FIRST) {
         vd_store(walk->scales->start + row, start);
-        // A thousand times the rounding of t on a plane that the ray meets squarely.
-        vd_store(walk->scales->tie + row, 0x1p-42 * (1 + vd3_max_norm(origin)) * t_per_depth);
+        vd_store(walk->scales->tie + row, pv_tie_width(origin, t_per_depth));
         vd_store(walk->scales->nearest + row, vd_set(INFINITY));
     }
     return (pv_depth_rays){vd3_add(origin, vd3_scale(direction, start)), unit,
@@ -331,12 +330,12 @@ PV_INLINE void pv_offer_hit(const pv_walk *walk, pv_walker *walker, uint32_t pri
         pv_keep_if_nearer(walk, walker, primitive, t, counts);
     } else if (walk->kind == PV_QUERY_ALL) {
         walk->rays->tally[0][ray] += counts;
-        pv_hit_list *list = walk->query->list;
-        if (list && PV_RESERVE(list->hits, 1)) {
-            list->hits.items[list->hits.count] = (pv_listed_hit){t, ray, primitive};
-            list->hits.count += counts;
-        } else if (list) {
-            list->out_of_memory = true;
+        pv_hit_log *log = walk->query->log;
+        if (log && PV_RESERVE(log->hits, 1)) {
+            log->hits.items[log->hits.count] = (pv_logged_hit){t, ray, primitive};
+            log->hits.count += counts;
+        } else if (log) {
+            log->out_of_memory = true;
         }
     } else if (!walk->query->tints) {
         pv_block_ray(walk, walker, counts);
@@ -515,4 +514,43 @@ PV_INLINE void pv_quadric_hit_step(const pv_walk *walk, pv_walker *walker)
     if (walk->kind == PV_QUERY_FIRST) {
         pv_prune(walk, walker);
     }
+}
+
+// ---- One ray by itself
+
+// Takes the walker through the leaf that it stands at.
+PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker, pv_ref ref)
+{
+    if (ref & PV_REF_TRIANGLES) {
+        for (pv_triangle_step(walk, walker); walker->candidates;) {
+            pv_candidate_step(walk, walker);
+        }
+    } else if (ref & PV_REF_POLYGON) {
+        if (pv_polygon_step(walk, walker)) {
+            pv_polygon_hit_step(walk, walker);
+        }
+    } else if (pv_quadric_step(walk, walker)) {
+        pv_quadric_hit_step(walk, walker);
+    }
+}
+
+// The plain search tests every leaf. The presorted one goes on past its first hit while the next leaf starts before
+// that hit in z, since overlapping polygons may still be nearer.
+PV_INLINE void pv_walk_list(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_tree *tree = walk->query->tree;
+    const pv_float_ray *ray = &walker->filter;
+    bool down = ray->inverse[2] < 0;
+    float start = (down ? -ray->origin[2] : ray->origin[2]) + 0x1p-18F;
+    do {
+        pv_start_at_root(walk, walker);
+        for (const pv_list_entry *entry = tree->lists[down]; entry < tree->lists[down] + tree->list_length; entry++) {
+            bool blocked = walk->kind == PV_QUERY_ANY && walk->rays->primitive[walker->ray] != PV_NO_HIT;
+            if (blocked || entry->nearest > start + ray->far / fabsf(ray->inverse[2])) {
+                break;
+            }
+            walker->block = pv_block(walk->blocks, entry->ref);
+            pv_visit_leaf(walk, walker, entry->ref);
+        }
+    } while (walker->walk_again);
 }

@@ -48,16 +48,6 @@ PV_INLINE vfloat3 pv_finish_row(const pv_surface *surface, const float *row, vfl
     return (vfloat3){fields[0], fields[1], fields[2]};
 }
 
-PV_INLINE void pv_gather_words(uint32_t words[PV_LANES], const int32_t *table, const uint32_t *index)
-{
-    vint gathered;
-#pragma GCC unroll 16
-    for (int lane = 0; lane < PV_LANES; lane++) {
-        gathered[lane] = table[index[lane]];
-    }
-    vi_store(words, gathered);
-}
-
 // A colour's fourth field is how much of the material's colour it replaces.
 PV_INLINE vfloat3 pv_paint_over(vfloat3 under, const vfloat color[4])
 {
@@ -142,7 +132,7 @@ PV_INLINE vfloat3 pv_face_normals(const pv_shading *shading, pv_hit_lanes *hits,
 PV_INLINE void pv_faces_of_hits(uint32_t faces[PV_LANES], const pv_scene *scene, const pv_hit_lanes *hits)
 {
     if (scene->primitive_faces) {
-        pv_gather_words(faces, scene->primitive_faces, hits->primitives);
+        vi_store(faces, vi_gather(scene->primitive_faces, hits->primitives));
     } else {
         vi_store(faces, vi_load(hits->primitives));
     }
@@ -166,7 +156,7 @@ PV_INLINE void pv_surface_at(pv_surface *surface, const pv_shading *shading, pv_
         pv_faces_of_hits(faces, scene, hits);
     }
     if (scene->face_materials) {
-        pv_gather_words(surface->materials, scene->face_materials, faces);
+        vi_store(surface->materials, vi_gather(scene->face_materials, faces));
     }
     vint materials = vi_load(surface->materials);
     surface->one_material = v_bits(vi_equal(materials, vi_set(materials[0]))) == PV_ALL_LANES;
