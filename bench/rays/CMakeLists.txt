@@ -1,0 +1,7 @@
+find_package(embree 4 QUIET)
+if(embree_FOUND)
+  add_executable(bench_rays race.c embree.c model.c ray_sets.c)
+  target_link_libraries(bench_rays PRIVATE polyvis_static embree)
+else()
+  message(STATUS "Embree 4 was not found, so bench_rays is left out")
+endif()
