@@ -245,7 +245,8 @@ typedef struct {
 } pv_query_options;
 
 // Builds what the queries need. Otherwise the first one does.
-PV_API pv_status pv_scene_prepare(const pv_scene *scene, const pv_query_options *options, size_t *bytes, pv_error *error);
+PV_API pv_status pv_scene_prepare(const pv_scene *scene, const pv_query_options *options, size_t *bytes,
+                                  pv_error *error);
 
 // The first hit of each ray.
 PV_API pv_status pv_intersect(const pv_scene *scene, const pv_ray_batch *rays, const pv_query_options *options,
@@ -275,11 +276,12 @@ PV_API void pv_hit_list_free(pv_hit_list *list);
 
 // Whether each point lies inside the surface, by the parity of its crossings. An error unless the surface is closed.
 // A point on a face that two solids share is inside one of them. `cull_back` does not apply.
-PV_API pv_status pv_contains(const pv_scene *scene, const pv_reals *points, size_t count, const pv_query_options *options,
-                             bool *inside, pv_error *error);
+PV_API pv_status pv_contains(const pv_scene *scene, const pv_reals *points, size_t count,
+                             const pv_query_options *options, bool *inside, pv_error *error);
 
 // The ray through each pixel's centre, row by row, with a unit direction. Either array may be NULL.
-PV_API pv_status pv_camera_rays(const pv_camera *camera, pv_real_type type, void *origins, void *directions, pv_error *error);
+PV_API pv_status pv_camera_rays(const pv_camera *camera, pv_real_type type, void *origins, void *directions,
+                                pv_error *error);
 
 // What pv_intersect gives for pv_camera_rays of `hits->type`, bit for bit, without making the rays.
 PV_API pv_status pv_intersect_camera(const pv_scene *scene, const pv_camera *camera, const pv_query_options *options,
@@ -300,10 +302,10 @@ typedef struct {
 } pv_hit;
 
 // `fields` are PV_HIT_ flags: which of the hit's arrays to fill.
-PV_API pv_status pv_intersect_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, unsigned fields,
-                                  pv_hit *hit, pv_error *error);
-PV_API pv_status pv_occluded_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, bool *occluded,
-                                 pv_error *error);
+PV_API pv_status pv_intersect_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options,
+                                  unsigned fields, pv_hit *hit, pv_error *error);
+PV_API pv_status pv_occluded_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options,
+                                 bool *occluded, pv_error *error);
 
 // ---- Pictures
 

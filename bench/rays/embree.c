@@ -29,8 +29,10 @@ void embree_build(embree *peer, const model *shape)
     }
     peer->scene = rtcNewScene(peer->device);
     RTCGeometry mesh = rtcNewGeometry(peer->device, RTC_GEOMETRY_TYPE_TRIANGLE);
-    rtcSetSharedGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, shape->vertices, 0, 12, shape->vertex_count);
-    rtcSetSharedGeometryBuffer(mesh, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, shape->triangles, 0, 12, shape->triangle_count);
+    rtcSetSharedGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, shape->vertices, 0, 12,
+                               shape->vertex_count);
+    rtcSetSharedGeometryBuffer(mesh, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, shape->triangles, 0, 12,
+                               shape->triangle_count);
     rtcCommitGeometry(mesh);
     rtcAttachGeometry(peer->scene, mesh);
     rtcReleaseGeometry(mesh);
@@ -49,7 +51,8 @@ static void trace_singly(const embree *peer, const ray_set *rays, bool any_hit, 
         const float *origin = rays->origins[i];
         const float *direction = rays->directions[i];
         struct RTCRayHit query = {
-            .ray = {origin[0], origin[1], origin[2], 0, direction[0], direction[1], direction[2], 0, INFINITY, ~0U, 0, 0},
+            .ray = {origin[0], origin[1], origin[2], 0, direction[0], direction[1], direction[2], 0, INFINITY, ~0U, 0,
+                    0},
             .hit = {.primID = RTC_INVALID_GEOMETRY_ID, .geomID = RTC_INVALID_GEOMETRY_ID},
         };
         if (any_hit) {
@@ -72,45 +75,46 @@ static inline size_t ray_of_packet(const ray_set *rays, size_t packet, size_t si
 }
 
 #define DEFINE_PACKET_TRACE(size)                                                                                      \
-    static void trace_packets_##size(const embree *peer, enum RTCRayQueryFlags flags, const ray_set *rays, bool any_hit, const answers *out) \
-    { \
-        _Alignas(64) int valid[size]; \
-        memset(valid, -1, sizeof valid); \
-        struct RTCIntersectArguments first; \
-        struct RTCOccludedArguments any; \
-        rtcInitIntersectArguments(&first); \
-        rtcInitOccludedArguments(&any); \
-        first.flags = any.flags = flags; \
-        for (size_t packet = 0; packet < rays->count / (size); packet++) { \
-            struct RTCRayHit##size query; \
-            for (size_t lane = 0; lane < (size); lane++) { \
-                size_t i = ray_of_packet(rays, packet, size, lane); \
-                query.ray.org_x[lane] = rays->origins[i][0]; \
-                query.ray.org_y[lane] = rays->origins[i][1]; \
-                query.ray.org_z[lane] = rays->origins[i][2]; \
-                query.ray.dir_x[lane] = rays->directions[i][0]; \
-                query.ray.dir_y[lane] = rays->directions[i][1]; \
-                query.ray.dir_z[lane] = rays->directions[i][2]; \
-                query.ray.tnear[lane] = query.ray.time[lane] = 0; \
-                query.ray.tfar[lane] = INFINITY; \
-                query.ray.flags[lane] = 0; \
-                query.ray.mask[lane] = query.hit.geomID[lane] = query.hit.primID[lane] = ~0U; \
-            } \
-            if (any_hit) { \
-                rtcOccluded##size(valid, peer->scene, &query.ray, &any); \
-            } else { \
-                rtcIntersect##size(valid, peer->scene, &query, &first); \
-            } \
-            for (size_t lane = 0; lane < (size); lane++) { \
-                size_t i = ray_of_packet(rays, packet, size, lane); \
-                if (any_hit) { \
-                    out->occluded[i] = query.ray.tfar[lane] < 0; \
-                } else { \
-                    out->t[i] = query.ray.tfar[lane]; \
-                    out->face[i] = (int32_t)query.hit.primID[lane]; \
-                } \
-            } \
-        } \
+    static void trace_packets_##size(const embree *peer, enum RTCRayQueryFlags flags, const ray_set *rays,             \
+                                     bool any_hit, const answers *out)                                                 \
+    {                                                                                                                  \
+        _Alignas(64) int valid[size];                                                                                  \
+        memset(valid, -1, sizeof valid);                                                                               \
+        struct RTCIntersectArguments first;                                                                            \
+        struct RTCOccludedArguments any;                                                                               \
+        rtcInitIntersectArguments(&first);                                                                             \
+        rtcInitOccludedArguments(&any);                                                                                \
+        first.flags = any.flags = flags;                                                                               \
+        for (size_t packet = 0; packet < rays->count / (size); packet++) {                                             \
+            struct RTCRayHit##size query;                                                                              \
+            for (size_t lane = 0; lane < (size); lane++) {                                                             \
+                size_t i = ray_of_packet(rays, packet, size, lane);                                                    \
+                query.ray.org_x[lane] = rays->origins[i][0];                                                           \
+                query.ray.org_y[lane] = rays->origins[i][1];                                                           \
+                query.ray.org_z[lane] = rays->origins[i][2];                                                           \
+                query.ray.dir_x[lane] = rays->directions[i][0];                                                        \
+                query.ray.dir_y[lane] = rays->directions[i][1];                                                        \
+                query.ray.dir_z[lane] = rays->directions[i][2];                                                        \
+                query.ray.tnear[lane] = query.ray.time[lane] = 0;                                                      \
+                query.ray.tfar[lane] = INFINITY;                                                                       \
+                query.ray.flags[lane] = 0;                                                                             \
+                query.ray.mask[lane] = query.hit.geomID[lane] = query.hit.primID[lane] = ~0U;                          \
+            }                                                                                                          \
+            if (any_hit) {                                                                                             \
+                rtcOccluded##size(valid, peer->scene, &query.ray, &any);                                               \
+            } else {                                                                                                   \
+                rtcIntersect##size(valid, peer->scene, &query, &first);                                                \
+            }                                                                                                          \
+            for (size_t lane = 0; lane < (size); lane++) {                                                             \
+                size_t i = ray_of_packet(rays, packet, size, lane);                                                    \
+                if (any_hit) {                                                                                         \
+                    out->occluded[i] = query.ray.tfar[lane] < 0;                                                       \
+                } else {                                                                                               \
+                    out->t[i] = query.ray.tfar[lane];                                                                  \
+                    out->face[i] = (int32_t)query.hit.primID[lane];                                                    \
+                }                                                                                                      \
+            }                                                                                                          \
+        }                                                                                                              \
     }
 
 DEFINE_PACKET_TRACE(8)

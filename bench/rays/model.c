@@ -2,17 +2,23 @@
 
 #include "race.h"
 
+#include "geom/triangulate.h"
 #include "scene/scene.h"
 
 #include <stdio.h>
 #include <string.h>
 
+static _Noreturn void run_out(void)
+{
+    fputs("out of memory\n", stderr);
+    exit(1);
+}
+
 void *allocate(size_t count, size_t size)
 {
     void *memory = pv_table_alloc(count, size);
     if (!memory) {
-        fputs("out of memory\n", stderr);
-        exit(1);
+        run_out();
     }
     return memset(memory, 0, count * size);
 }
@@ -32,6 +38,75 @@ static void finish(model *shape)
     }
 }
 
+typedef struct {
+    PV_ARRAY(pv_vec3) vertices; // local
+    PV_ARRAY(int32_t) triangles, corners, ring_sizes, ring_counts;
+    pv_triangulation triangulation;
+} collection;
+
+#define ADD(array, value) (PV_PUSH(array, value) ? (void)0 : run_out())
+
+static void add_triangulated(collection *all, const pv_scene *scene, uint32_t primitive)
+{
+    const pv_polygon *polygon = &scene->polygons[scene->primitives[primitive].vertex[0]];
+    uint32_t count = 0;
+    const uint32_t *corners = pv_primitive_corners(scene, primitive, &count);
+    int axis = pv_dominant_axis(scene->planes[primitive].normal);
+    pv_vec2 *points = allocate(count, sizeof *points);
+    uint32_t *starts = allocate(polygon->ring_count + 1, sizeof *starts);
+    for (uint32_t i = 0; i < count; i++) {
+        points[i].x = scene->vertices[corners[i]].at[(axis + 1) % 3];
+        points[i].y = scene->vertices[corners[i]].at[(axis + 2) % 3];
+    }
+    for (uint32_t ring = 1; ring <= polygon->ring_count; ring++) {
+        starts[ring] = scene->ring_starts[polygon->first_ring + ring] - scene->ring_starts[polygon->first_ring];
+        ADD(all->ring_sizes, (int32_t)(starts[ring] - starts[ring - 1]));
+    }
+    ADD(all->ring_counts, (int32_t)polygon->ring_count);
+    pv_triangulation *result = &all->triangulation;
+    if (pv_triangulate(result, &(pv_flat_face){points, starts, polygon->ring_count, scene->fill_rule}) != PV_OK) {
+        run_out();
+    }
+    size_t first_crossing = all->vertices.count;
+    for (size_t i = 0; i < result->crossings.count; i++) {
+        const pv_edge_crossing *crossing = &result->crossings.items[i];
+        pv_vec3 from = scene->vertices[corners[crossing->from[0]]];
+        ADD(all->vertices,
+            pv_add(from, pv_scale(pv_sub(scene->vertices[corners[crossing->to[0]]], from), crossing->along[0])));
+    }
+    for (size_t i = 0; i < 3 * result->triangles.count; i++) {
+        uint32_t corner = result->triangles.items[i / 3].corner[i % 3];
+        ADD(all->triangles, (int32_t)(corner < count ? corners[corner] : first_crossing + corner - count));
+    }
+    free(points);
+    free(starts);
+}
+
+static void collect(collection *all, const pv_scene *scene)
+{
+    for (uint32_t i = 0; i < scene->vertex_count; i++) {
+        ADD(all->vertices, pv_vec3_is_finite(scene->vertices[i]) ? scene->vertices[i] : scene->low);
+    }
+    for (uint32_t primitive = 0; primitive < scene->primitive_count; primitive++) {
+        uint32_t count = 0;
+        const uint32_t *corners = pv_primitive_corners(scene, primitive, &count);
+        bool triangle = pv_is_triangle(scene->primitives[primitive]);
+        for (uint32_t i = 0; i < count; i++) {
+            ADD(all->corners, (int32_t)corners[i]);
+            if (triangle) {
+                ADD(all->triangles, (int32_t)corners[i]);
+            }
+        }
+        if (triangle) {
+            ADD(all->ring_sizes, 3);
+            ADD(all->ring_counts, 1);
+        } else if (count > 0) {
+            add_triangulated(all, scene, primitive);
+        }
+    }
+    pv_triangulation_release(&all->triangulation);
+}
+
 bool model_load(model *shape, const char *path)
 {
     pv_error error;
@@ -40,14 +115,33 @@ bool model_load(model *shape, const char *path)
         fprintf(stderr, "%s\n", error.message);
         return false;
     }
-    *shape = (model){.vertex_count = scene->vertex_count, .triangle_count = scene->primitive_count};
-    shape->vertices = allocate(scene->vertex_count, 12);
-    shape->triangles = allocate(scene->primitive_count, 12);
-    for (size_t i = 0; i < 3 * (size_t)scene->vertex_count; i++) shape->vertices[i] = (float)pv_to_world(scene, scene->vertices[i / 3]).at[i % 3];
-    memcpy(shape->triangles, scene->primitives, 12 * (size_t)scene->primitive_count);
-    shape->faces = (pv_mesh){.indices = shape->triangles, .index_count = 3 * shape->triangle_count, .face_count = shape->triangle_count};
-    finish(shape);
+    collection all = {0};
+    collect(&all, scene);
+    *shape = (model){.vertex_count = all.vertices.count,
+                     .triangles = all.triangles.items,
+                     .triangle_count = all.triangles.count / 3};
+    shape->faces =
+        (pv_mesh){.indices = all.corners.items, .index_count = all.corners.count, .face_count = all.ring_counts.count};
+    if (scene->polygon_count > 0) {
+        shape->faces.ring_sizes = all.ring_sizes.items;
+        shape->faces.ring_counts = all.ring_counts.items;
+    } else {
+        free(all.ring_sizes.items);
+        free(all.ring_counts.items);
+    }
+    // The local frame is near the origin, where float32 serves Embree too.
+    shape->vertices = allocate(shape->vertex_count, 3 * sizeof(float));
+    for (size_t i = 0; i < 3 * shape->vertex_count; i++) {
+        shape->vertices[i] = (float)all.vertices.items[i / 3].at[i % 3];
+    }
+    free(all.vertices.items);
     pv_scene_destroy(scene);
+    if (shape->triangle_count == 0) {
+        fprintf(stderr, "%s: no flat faces\n", path);
+        model_free(shape);
+        return false;
+    }
+    finish(shape);
     return true;
 }
 
@@ -77,7 +171,8 @@ void model_make_terrain(model *shape, size_t triangle_count)
             corner += 6;
         }
     }
-    shape->faces = (pv_mesh){.indices = shape->triangles, .index_count = 3 * shape->triangle_count, .face_count = shape->triangle_count};
+    shape->faces = (pv_mesh){
+        .indices = shape->triangles, .index_count = 3 * shape->triangle_count, .face_count = shape->triangle_count};
     finish(shape);
 }
 

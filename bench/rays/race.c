@@ -57,7 +57,8 @@ static void trace_singly(race *state, const ray_set *rays, bool any_hit)
     for (size_t i = 0; i < rays->count; i++) {
         const float *origin = rays->origins[i];
         const float *direction = rays->directions[i];
-        pv_ray ray = {{origin[0], origin[1], origin[2]}, {direction[0], direction[1], direction[2]}, 0, INFINITY, false, 0};
+        pv_ray ray = {
+            {origin[0], origin[1], origin[2]}, {direction[0], direction[1], direction[2]}, 0, INFINITY, false, 0};
         if (any_hit) {
             pv_occluded_one(state->scene, &ray, NULL, &state->ours.occluded[i], NULL);
         } else {
@@ -142,8 +143,8 @@ static void race_builds(race *state, const model *shape, int threads, ratios *al
     }
     double triangles = (double)shape->triangle_count;
     printf("  build, %d thread%s %.1f ms, Embree %.1f ms  x%.2f   bytes a triangle %.1f, Embree %.1f\n", threads,
-           threads == 1 ? ": " : "s:", 1e3 * ours, 1e3 * theirs, note_ratio(all, theirs / ours), (double)bytes / triangles,
-           (double)state->peer.bytes / triangles);
+           threads == 1 ? ": " : "s:", 1e3 * ours, 1e3 * theirs, note_ratio(all, theirs / ours),
+           (double)bytes / triangles, (double)state->peer.bytes / triangles);
 }
 
 static void race_model(race *state, const model *shape)
@@ -173,7 +174,8 @@ static void race_model(race *state, const model *shape)
 
 static answers make_answers(void)
 {
-    return (answers){allocate(RAY_COUNT, sizeof(float)), allocate(RAY_COUNT, sizeof(int32_t)), allocate(RAY_COUNT, sizeof(bool))};
+    return (answers){allocate(RAY_COUNT, sizeof(float)), allocate(RAY_COUNT, sizeof(int32_t)),
+                     allocate(RAY_COUNT, sizeof(bool))};
 }
 
 int main(int argc, char **argv)

@@ -21,7 +21,8 @@ static pv_vec3 random_direction(uint64_t *state)
 
 static void rays_start(ray_set *rays)
 {
-    *rays = (ray_set){allocate(RAY_COUNT, sizeof *rays->origins), allocate(RAY_COUNT, sizeof *rays->directions), 0, false};
+    *rays =
+        (ray_set){allocate(RAY_COUNT, sizeof *rays->origins), allocate(RAY_COUNT, sizeof *rays->directions), 0, false};
 }
 
 static void add_ray(ray_set *rays, pv_vec3 origin, pv_vec3 direction)
@@ -77,7 +78,8 @@ void rays_from_camera(ray_set *rays, const model *shape, const pv_scene *scene)
         for (int x = 0; x < PICTURE_SIDE; x++) {
             double u = (x + 0.5) / PICTURE_SIDE - 0.5;
             double v = (y + 0.5) / PICTURE_SIDE - 0.5;
-            add_ray(rays, inside ? spot : outside, inside ? pv_vec3_make(1, 1.2 * v, 1.2 * u) : pv_vec3_make(0.6 * u, 0.6 * v, -1));
+            add_ray(rays, inside ? spot : outside,
+                    inside ? pv_vec3_make(1, 1.2 * v, 1.2 * u) : pv_vec3_make(0.6 * u, 0.6 * v, -1));
         }
     }
 }
@@ -93,7 +95,8 @@ void rays_bounced(ray_set *rays, const ray_set *camera, const model *shape, cons
     for (size_t step = 0; step < 8 * camera->count && rays->count < RAY_COUNT; step++) {
         // In tiles of 8 x 8 pixels, as a renderer would send them.
         size_t tile = step % camera->count / 64;
-        size_t i = (tile / (PICTURE_SIDE / 8) * 8 + step / 8 % 8) * PICTURE_SIDE + tile % (PICTURE_SIDE / 8) * 8 + step % 8;
+        size_t i =
+            (tile / (PICTURE_SIDE / 8) * 8 + step / 8 % 8) * PICTURE_SIDE + tile % (PICTURE_SIDE / 8) * 8 + step % 8;
         if (!isnan(points[i][0])) {
             pv_vec3 normal = widen(normals[i]);
             normal = pv_scale(normal, pv_dot(normal, widen(camera->directions[i])) > 0 ? -1 : 1);

@@ -17,8 +17,8 @@ typedef struct {
     float origin[3];  // on `axes`; the last is times `depth_sign`
     float shear[2];
     float base, spread;
-    float reach;  // the largest magnitude that enters a ray's position, which scales the error bounds
-    float widest; // the largest |s|
+    float reach;   // the largest magnitude that enters a ray's position, which scales the error bounds
+    float widest;  // the largest |s|
     bool reversed; // the rays run against z
 } pv_beam;
 

@@ -18,8 +18,13 @@ static inline pv_lens pv_lens_of(const pv_camera *camera, const pv_scene *scene)
     pv_vec3 eye = pv_vec3_from(camera->eye);
     pv_vec3 right = pv_scale(pv_vec3_from(camera->right), scale / camera->fx);
     pv_vec3 down = pv_sub(pv_scale(pv_vec3_from(camera->down), scale), pv_scale(right, camera->skew));
-    return (pv_lens){scene ? pv_to_local(scene, eye) : eye, right, pv_scale(down, 1 / camera->fy),
-                     pv_vec3_from(camera->forward), camera->cx, camera->cy, perspective};
+    return (pv_lens){scene ? pv_to_local(scene, eye) : eye,
+                     right,
+                     pv_scale(down, 1 / camera->fy),
+                     pv_vec3_from(camera->forward),
+                     camera->cx,
+                     camera->cy,
+                     perspective};
 }
 
 // The point that the rays share, for pv_packet_trace.
@@ -31,7 +36,8 @@ PV_INLINE const pv_vec3 *pv_lens_apex(const pv_lens *lens)
 // The rays through the image points (x, y). A unit of t is a unit along the camera's axis.
 PV_INLINE void pv_lens_rays(const pv_lens *lens, vdouble x, vdouble y, vdouble3 *origin, vdouble3 *direction)
 {
-    vdouble3 aside = vd3_add(vd3_scale(vd3_set(lens->right.at), x - lens->cx), vd3_scale(vd3_set(lens->down.at), y - lens->cy));
+    vdouble3 aside =
+        vd3_add(vd3_scale(vd3_set(lens->right.at), x - lens->cx), vd3_scale(vd3_set(lens->down.at), y - lens->cy));
     *origin = vd3_set(lens->eye.at);
     *direction = vd3_set(lens->forward.at);
     if (lens->perspective) {

@@ -1,6 +1,7 @@
 #include "bvh/exact.h"
 
-double pv_exact_hit(const pv_scene *scene, uint32_t primitive, const pv_vec3 *origin, const pv_vec3 *direction, double t)
+double pv_exact_hit(const pv_scene *scene, uint32_t primitive, const pv_vec3 *origin, const pv_vec3 *direction,
+                    double t)
 {
     if (!pv_primitive_meets_line(scene, primitive, origin, direction)) {
         return NAN;

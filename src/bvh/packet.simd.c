@@ -164,7 +164,8 @@ PV_INLINE uint32_t heeding_rays(const pv_packet *packet, uint32_t group, uint32_
         return packet->open[group];
     }
     vint place = (int32_t)primitive - vi_load(packet->rays->ignore_first + (size_t)group * PV_LANES);
-    vmask ignored = vi_less(vi_set(-1), place) & vi_less(place, vi_load(packet->rays->ignore_count + (size_t)group * PV_LANES));
+    vmask ignored =
+        vi_less(vi_set(-1), place) & vi_less(place, vi_load(packet->rays->ignore_count + (size_t)group * PV_LANES));
     return packet->open[group] & ~v_bits(ignored);
 }
 
@@ -173,7 +174,8 @@ PV_INLINE vmask note_first(pv_packet *packet, uint32_t group, uint32_t primitive
 {
     vmask wins = seen.possible & seen.certain & v_less(seen.far, packet->far[group]);
     vfloat rival = v_select(wins, packet->winner_near[group], seen.near);
-    packet->rival_near[group] = v_select(seen.possible, v_min(packet->rival_near[group], rival), packet->rival_near[group]);
+    packet->rival_near[group] =
+        v_select(seen.possible, v_min(packet->rival_near[group], rival), packet->rival_near[group]);
     packet->winner_near[group] = v_select(wins, seen.near, packet->winner_near[group]);
     packet->far[group] = v_select(wins, seen.far, packet->far[group]);
     uint32_t *winners = packet->rays->primitive + (size_t)group * PV_LANES;
@@ -213,8 +215,8 @@ PV_INLINE void note_crossing(pv_packet *packet, pv_query_kind kind, uint32_t gro
 
 // ---- Leaves
 
-PV_INLINE void test_triangle(pv_packet *packet, pv_query_kind kind, uint32_t group, uint32_t primitive, pv_sighting seen,
-                             bool opaque)
+PV_INLINE void test_triangle(pv_packet *packet, pv_query_kind kind, uint32_t group, uint32_t primitive,
+                             pv_sighting seen, bool opaque)
 {
     seen.possible &= v_at_most(packet->near[group], seen.far);
     seen.certain &= v_less(packet->near[group], seen.near);
@@ -225,7 +227,8 @@ PV_INLINE void test_triangle(pv_packet *packet, pv_query_kind kind, uint32_t gro
         note_first(packet, group, primitive, seen);
         return;
     }
-    uint32_t possible = heeding_rays(packet, group, primitive) & v_bits(seen.possible & v_at_most(seen.near, packet->far[group]));
+    uint32_t possible =
+        heeding_rays(packet, group, primitive) & v_bits(seen.possible & v_at_most(seen.near, packet->far[group]));
     uint32_t certain = possible & v_bits(seen.certain & v_less(seen.far, packet->far[group]));
     packet->doubts[group] |= possible & ~certain;
     note_crossing(packet, kind, group, certain, opaque ? NULL : tint_of(packet, primitive));
@@ -291,7 +294,8 @@ PV_INLINE void note_exact_hits(pv_packet *packet, pv_query_kind kind, uint32_t g
     vfloat depth = v_narrow(along[0], along[1]) * beam->depth_sign - beam->origin[2];
     vfloat error = 0x1p-22F * (v_abs(depth) + beam->reach) + 0x1p-32F;
     vmask certain = v_mask(hits->certain);
-    uint32_t wins = v_bits(note_first(packet, group, primitive, (pv_sighting){certain, certain, depth - error, depth + error}));
+    uint32_t wins =
+        v_bits(note_first(packet, group, primitive, (pv_sighting){certain, certain, depth - error, depth + error}));
     for (int half = 0; half < 2; half++) {
         double *t = packet->rays->t + row + (size_t)half * PV_HALF;
         vd_store(t, vd_select(vd_mask(pv_half_bits(wins, half)), hits->t[half], vd_load(t)));
@@ -334,8 +338,8 @@ PV_INLINE void test_polygon(pv_packet *packet, pv_query_kind kind, const pv_poly
     note_exact_hits(packet, kind, group, leaf->primitive, &hits);
 }
 
-PV_INLINE void test_quadric(pv_packet *packet, pv_query_kind kind, const pv_quadric_leaf *leaf, uint32_t lane, bool cone,
-                            uint32_t group)
+PV_INLINE void test_quadric(pv_packet *packet, pv_query_kind kind, const pv_quadric_leaf *leaf, uint32_t lane,
+                            bool cone, uint32_t group)
 {
     const pv_rays *rays = packet->rays;
     uint32_t heeding = heeding_rays(packet, group, leaf->primitives[lane]);
@@ -344,13 +348,16 @@ PV_INLINE void test_quadric(pv_packet *packet, pv_query_kind kind, const pv_quad
     }
     pv_quadric_lanes surface = {{vd_set(leaf->base.x[lane]), vd_set(leaf->base.y[lane]), vd_set(leaf->base.z[lane])},
                                 {vd_set(leaf->axis.x[lane]), vd_set(leaf->axis.y[lane]), vd_set(leaf->axis.z[lane])},
-                                vd_set(leaf->radius[lane]), vd_set(leaf->slope[lane]), vd_set(leaf->length[lane])};
+                                vd_set(leaf->radius[lane]),
+                                vd_set(leaf->slope[lane]),
+                                vd_set(leaf->length[lane])};
     size_t rows[2] = {(size_t)group * PV_LANES, (size_t)group * PV_LANES + PV_HALF};
     pv_quadratic equations[2];
     uint32_t near = 0;
 #pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
-        equations[half] = pv_quadric_equation(&surface, cone, pv_ray_origins(rays, rows[half]), pv_ray_directions(rays, rows[half]));
+        equations[half] =
+            pv_quadric_equation(&surface, cone, pv_ray_origins(rays, rows[half]), pv_ray_directions(rays, rows[half]));
         near |= pv_quadratic_has_roots(&equations[half]) << half * PV_HALF;
     }
     if (!(near & heeding)) {
@@ -428,7 +435,8 @@ PV_INLINE bool visit_quadrics(pv_packet *packet, pv_query_kind kind, const pv_qu
 
 // ---- The walk
 
-PV_INLINE stack_entry *visit_node(pv_packet *packet, const pv_node *node, uint32_t groups, uint32_t octant, stack_entry *top)
+PV_INLINE stack_entry *visit_node(pv_packet *packet, const pv_node *node, uint32_t groups, uint32_t octant,
+                                  stack_entry *top)
 {
     const pv_beam *beam = &packet->beam;
     pv_beam_boxes boxes;
@@ -464,7 +472,8 @@ PV_INLINE bool walk_tree(pv_packet *packet, pv_query_kind kind)
 {
     const pv_beam *beam = &packet->beam;
     const char *blocks = packet->query->tree->blocks;
-    uint32_t octant = (uint32_t)(beam->shear[0] < 0) << beam->axes[0] | (uint32_t)(beam->shear[1] < 0) << beam->axes[1] |
+    uint32_t octant = (uint32_t)(beam->shear[0] < 0) << beam->axes[0] |
+                      (uint32_t)(beam->shear[1] < 0) << beam->axes[1] |
                       (uint32_t)(beam->depth_sign < 0) << beam->axes[2];
     stack_entry *top = visit_node(packet, pv_block(blocks, PV_REF_NODE), packet->open_groups, octant, packet->stack);
     while (top > packet->stack) {
@@ -541,7 +550,8 @@ static void finish_first(pv_packet *packet)
     }
 }
 
-bool pv_packet_trace(pv_packet *packet, const pv_query *query, pv_rays *rays, const pv_vec3 *apex, uint32_t doubts[PV_LANES])
+bool pv_packet_trace(pv_packet *packet, const pv_query *query, pv_rays *rays, const pv_vec3 *apex,
+                     uint32_t doubts[PV_LANES])
 {
     packet->query = query;
     packet->rays = rays;
@@ -574,7 +584,8 @@ bool pv_packet_trace(pv_packet *packet, const pv_query *query, pv_rays *rays, co
     PV_FOR_BITS (group, packet->open_groups) {
         if (query->kind == PV_QUERY_ANY) {
             vmask blocked = v_mask(doubts[group] & ~packet->open[group]);
-            vi_store(rays->primitive + (size_t)group * PV_LANES, vi_select(blocked, vi_set(0), vi_set((int32_t)PV_NO_HIT)));
+            vi_store(rays->primitive + (size_t)group * PV_LANES,
+                     vi_select(blocked, vi_set(0), vi_set((int32_t)PV_NO_HIT)));
         }
         doubts[group] = packet->open[group] & (finished ? packet->doubts[group] : PV_ALL_LANES);
     }

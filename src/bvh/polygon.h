@@ -180,7 +180,8 @@ typedef struct {
     uint32_t inside, undecided;
 } pv_verdicts;
 
-PV_INLINE pv_verdicts pv_points_behind_walls(const pv_polygon_leaf *leaf, pv_edge_range edges, const pv_plane_points *at)
+PV_INLINE pv_verdicts pv_points_behind_walls(const pv_polygon_leaf *leaf, pv_edge_range edges,
+                                             const pv_plane_points *at)
 {
     vfloat nearest = v_set(INFINITY);
     for (uint32_t edge = edges.first; edge < edges.end; edge++) {

@@ -6,9 +6,9 @@
 
 enum {
     PV_PACKET_RAYS = PV_LANES * PV_LANES,
-    PV_FULL_BLOCK = 1024,                          // enough that a stream's last, lonely rays cost little
-    PV_FARTHEST_ORIGIN = 256,                      // the error bounds hold up to here
-    PV_TINT_ONE = 1 << 16,                         // the absorption that halves the light
+    PV_FULL_BLOCK = 1024,     // enough that a stream's last, lonely rays cost little
+    PV_FARTHEST_ORIGIN = 256, // the error bounds hold up to here
+    PV_TINT_ONE = 1 << 16,    // the absorption that halves the light
     PV_TINT_BLACK = 32 * PV_TINT_ONE,
 };
 
@@ -59,7 +59,7 @@ typedef struct {
     int cull;             // 1 skips faces that a ray meets from behind, -1 those it meets from the front
     bool among_glass;     // glass is not culled, and is not hit before t = 0; not for packets
     const pv_tint *tints; // PV_QUERY_ANY: one a material. NULL makes all opaque
-    pv_hit_log *log;    // PV_QUERY_ALL: NULL only counts
+    pv_hit_log *log;      // PV_QUERY_ALL: NULL only counts
 } pv_query;
 
 // Whether some hits within a ray's range do not count.

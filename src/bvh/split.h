@@ -28,8 +28,8 @@ typedef struct pv_branch {
     struct pv_branch *sides[2]; // NULL in a leaf. The first is the lower along `axis`
     uint32_t first, count;      // of the items
     int axis;
-    float cover;                   // the area of the primitives below
-    float cost[PV_LANES + 1];      // [n]: the least cost as at most n children of a wide node
+    float cover;                       // the area of the primitives below
+    float cost[PV_LANES + 1];          // [n]: the least cost as at most n children of a wide node
     uint8_t first_share[PV_LANES + 1]; // [n]: how many of those go to the first side; 0 to stay one child.
                                        // [0]: the share when this is itself a wide node
 } pv_branch;

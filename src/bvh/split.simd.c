@@ -66,7 +66,8 @@ static pv_item make_item(const pv_scene *scene, uint32_t index)
         pv_vec3 low;
         pv_vec3 high;
         pv_primitive_bounds(scene, index, &low, &high);
-        item.box = (vbox){(float)low.x, (float)low.y, (float)low.z, 0, (float)-high.x, (float)-high.y, (float)-high.z, 0};
+        item.box =
+            (vbox){(float)low.x, (float)low.y, (float)low.z, 0, (float)-high.x, (float)-high.y, (float)-high.z, 0};
         kind = primitive.vertex[2] == PV_POLYGON_MARK ? PV_ITEM_POLYGON : PV_ITEM_QUADRIC;
     }
     vquad sides = -(item.half[0] + item.half[1]);
@@ -342,8 +343,8 @@ static void price_branch(pv_branch *branch)
         vint rest = vi_lane_numbers() - share;
         vfloat cost = first->cost[share] + v_permute(second_costs, rest);
         // On a tie the evener share wins, or boxes without area would make a list of the tree.
-        vmask better = vi_less(vi_set(-1), rest) &
-                       (v_less(cost, best) | (v_equal(cost, best) & vi_less(vi_set(share - 2), rest)));
+        vmask better =
+            vi_less(vi_set(-1), rest) & (v_less(cost, best) | (v_equal(cost, best) & vi_less(vi_set(share - 2), rest)));
         best = v_select(better, cost, best);
         best_share = vi_select(better, vi_set(share), best_share);
     }

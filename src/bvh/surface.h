@@ -68,8 +68,8 @@ PV_INLINE vdouble3 pv_quadric_gradients(const pv_scene *scene, const uint32_t *i
 }
 
 // Half of the hits' normals, not of unit length. A quadric's point outwards: see pv_inside_out_lanes.
-PV_INLINE vdouble3 pv_hit_normals(const pv_hit_lanes *hits, const pv_scene *scene, const uint32_t *quadric_index, int half,
-                                  vdouble3 point)
+PV_INLINE vdouble3 pv_hit_normals(const pv_hit_lanes *hits, const pv_scene *scene, const uint32_t *quadric_index,
+                                  int half, vdouble3 point)
 {
     size_t first = (size_t)half * PV_HALF;
     vdouble3 normal = {0};

@@ -250,7 +250,8 @@ static void fill_triangles(const layout *plan, const pv_branch *branch, pv_trian
 static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadric_leaf *leaf)
 {
     const pv_scene *scene = plan->tree->scene;
-    *leaf = (pv_quadric_leaf){.quadrics = (uint8_t)pv_first_lanes(branch->count), .reach = pv_item_reach(&branch->bounds)};
+    *leaf =
+        (pv_quadric_leaf){.quadrics = (uint8_t)pv_first_lanes(branch->count), .reach = pv_item_reach(&branch->bounds)};
     for (uint32_t i = 0; i < branch->count; i++) {
         const pv_item *item = &plan->items[branch->first + i];
         leaf->primitives[i] = pv_item_primitive(item);

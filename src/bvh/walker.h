@@ -71,8 +71,16 @@ PV_INLINE size_t pv_stack_capacity(const pv_tree *tree)
 PV_INLINE pv_walk pv_walk_begin(const pv_query *query, pv_query_kind kind, pv_rays *rays, pv_ray_scales *scales)
 {
     const pv_tree *tree = query->tree;
-    return (pv_walk){kind, query,  tree->scene, tree->blocks, tree->slots, tree->scene->planes,
-                     rays, scales, pv_stack_capacity(tree), pv_query_is_picky(query)};
+    return (pv_walk){kind,
+                     query,
+                     tree->scene,
+                     tree->blocks,
+                     tree->slots,
+                     tree->scene->planes,
+                     rays,
+                     scales,
+                     pv_stack_capacity(tree),
+                     pv_query_is_picky(query)};
 }
 
 PV_INLINE float *pv_stack_depths(const pv_walk *walk, pv_walker *walker)
@@ -113,7 +121,8 @@ PV_INLINE vfloat pv_inverse_speed(vfloat speed)
     return v_flip(1.0F / v_max(v_abs(speed), v_set(1e-18F)), speed);
 }
 
-PV_INLINE void pv_clip_to_slab(const pv_tree *tree, int axis, vfloat origin, vfloat inverse, vfloat *enter, vfloat *leave)
+PV_INLINE void pv_clip_to_slab(const pv_tree *tree, int axis, vfloat origin, vfloat inverse, vfloat *enter,
+                               vfloat *leave)
 {
     vfloat low = (tree->low[axis] - origin) * inverse;
     vfloat high = (tree->high[axis] - origin) * inverse;
@@ -152,7 +161,8 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
                               v3_select(along_y, (vfloat3){speed.z, speed.x, speed.y}, speed));
     vint axes = vi_select(along_x, vi_set(0x000201), vi_select(along_y, vi_set(0x010002), vi_set(0x020100)));
     vint planes = vi_set(0x040200 * PV_LANES) + ((vint)speed.x >> 31 & (PV_LANES | 1 << 24)) +
-                  ((vint)speed.y >> 31 & (PV_LANES << 8 | 2 << 24)) + ((vint)speed.z >> 31 & (PV_LANES << 16 | 4 << 24));
+                  ((vint)speed.y >> 31 & (PV_LANES << 8 | 2 << 24)) +
+                  ((vint)speed.z >> 31 & (PV_LANES << 16 | 4 << 24));
 
     size_t stride = sizeof *prepared;
     v_store_records(prepared->origin, stride, origin.x, origin.y, origin.z, reach * PV_VERTEX_ERROR + 0x1p-40F);
@@ -290,7 +300,8 @@ PV_INLINE void pv_prune(const pv_walk *walk, pv_walker *walker)
     uint32_t entry = 0;
     do {
         vfloat entered = v_load(depths + entry);
-        uint32_t near = v_bits(v_at_most(entered, far) & vi_less(vi_lane_numbers(), vi_set((int32_t)(stacked - entry))));
+        uint32_t near =
+            v_bits(v_at_most(entered, far) & vi_less(vi_lane_numbers(), vi_set((int32_t)(stacked - entry))));
         pv_compress_words(walker->stack + kept, walker->stack + entry, near);
         v_store(depths + kept, v_compress(near, entered));
         kept += (uint32_t)__builtin_popcount(near);
@@ -344,8 +355,8 @@ PV_INLINE void pv_offer_hit(const pv_walk *walk, pv_walker *walker, uint32_t pri
     }
 }
 
-static __attribute__((noinline, unused)) double pv_ask_exact_rule(const pv_scene *scene, const pv_rays *rays, uint32_t ray,
-                                                                  uint32_t primitive, double t)
+static __attribute__((noinline, unused)) double pv_ask_exact_rule(const pv_scene *scene, const pv_rays *rays,
+                                                                  uint32_t ray, uint32_t primitive, double t)
 {
     pv_vec3 origin = pv_ray_origin(rays, ray);
     pv_vec3 direction = pv_ray_direction(rays, ray);
@@ -370,7 +381,8 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     const pv_triangle_leaf *leaf = walker->block;
     const pv_float_ray *ray = &walker->filter;
     const char *columns = (const char *)leaf->vertices;
-    vfloat z = v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), -v_set(ray->leaf_origin[2]));
+    vfloat z =
+        v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), -v_set(ray->leaf_origin[2]));
     vfloat x = v_fma(-z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) - ray->leaf_origin[0]);
     vfloat y = v_fma(-z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) - ray->leaf_origin[1]);
     vint corners = vi_load_shorts(leaf->corners);
@@ -397,7 +409,8 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     vfloat far_doubt = v_fma(margin, 6 * far, near_doubt);
 
     uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
-    walker->candidates = triangles & v_bits(v_at_most(v_set(0), v_min3(least + margin, depth + near_doubt, before_far + far_doubt)));
+    walker->candidates =
+        triangles & v_bits(v_at_most(v_set(0), v_min3(least + margin, depth + near_doubt, before_far + far_doubt)));
     walker->certain = v_bits(v_less(margin, least));
     if (walk->kind == PV_QUERY_ANY && !walk->picky) {
         uint32_t blockers = walker->certain & (walk->query->tints ? leaf->opaque : triangles);
@@ -445,7 +458,8 @@ PV_INLINE bool pv_polygon_step(const pv_walk *walk, pv_walker *walker)
     }
 #pragma GCC unroll 2
     for (int i = 0; i < 2; i++) {
-        float place = (float)(rays->origin[leaf->axes[i]][ray] + t * rays->direction[leaf->axes[i]][ray] - leaf->corner[i]);
+        float place =
+            (float)(rays->origin[leaf->axes[i]][ray] + t * rays->direction[leaf->axes[i]][ray] - leaf->corner[i]);
         ruled_out |= (place < -margin) | (place > leaf->size[i] + margin);
         walker->polygon_point[i] = place;
     }
@@ -463,7 +477,8 @@ PV_INLINE void pv_polygon_hit_step(const pv_walk *walk, pv_walker *walker)
     if (PV_RARELY(verdict == PV_UNDECIDED)) {
         t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, leaf->primitive, t);
     }
-    pv_offer_hit(walk, walker, leaf->primitive, t, pv_dot(leaf->plane.normal, pv_ray_direction(walk->rays, walker->ray)));
+    pv_offer_hit(walk, walker, leaf->primitive, t,
+                 pv_dot(leaf->plane.normal, pv_ray_direction(walk->rays, walker->ray)));
     if (walk->kind == PV_QUERY_FIRST) {
         pv_prune(walk, walker);
     }

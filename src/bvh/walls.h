@@ -150,7 +150,8 @@ PV_INLINE uint32_t pv_groups_at_triangle(const pv_frustum *groups, const pv_wall
             vmask rising = v_less(v_set(0), pv_of_triangle(&walled->walls[wall][axis], triangle));
             best[axis] = v_select(rising, groups->high[axis], groups->low[axis]);
         }
-        room = v_min(room, pv_wall_at(walled, triangle, wall, best[0], best[1]) + pv_of_triangle(&walled->margin, triangle));
+        room = v_min(room,
+                     pv_wall_at(walled, triangle, wall, best[0], best[1]) + pv_of_triangle(&walled->margin, triangle));
     }
     return v_bits(v_at_most(v_set(0), room));
 }
@@ -167,7 +168,8 @@ PV_INLINE pv_sighting pv_sight_triangle(const pv_beam *beam, const pv_walled_tri
     vfloat inside = v_min3(pv_wall_at(walled, triangle, 0, x, y), pv_wall_at(walled, triangle, 1, x, y),
                            pv_wall_at(walled, triangle, 2, x, y));
     vfloat margin = pv_of_triangle(&walled->margin, triangle);
-    vfloat tilt = v_fma(x, pv_of_triangle(&walled->normal.x, triangle), y * pv_of_triangle(&walled->normal.y, triangle));
+    vfloat tilt =
+        v_fma(x, pv_of_triangle(&walled->normal.x, triangle), y * pv_of_triangle(&walled->normal.y, triangle));
     vfloat speed = v_fma(tilt, v_set(beam->spread), pv_of_triangle(&walled->normal.z, triangle));
     vfloat inverse = 1.0F / v_max(speed, v_set(1e-30F));
     vfloat distance = v_fma(tilt, v_set(-beam->base), pv_of_triangle(&walled->offset, triangle));

@@ -66,7 +66,8 @@ static void sort_block(pv_logged_hit *sorted, const pv_hit_log *log, const pv_ra
     for (size_t ray = 0; ray < rays->count; ray++) {
         uint32_t count = rays->tally[0][ray];
         if (count > 1) {
-            vdouble tie = pv_tie_width(vd3_set(pv_ray_origin(rays, ray).at), vd_set(1 / pv_max_norm(pv_ray_direction(rays, ray))));
+            vdouble tie = pv_tie_width(vd3_set(pv_ray_origin(rays, ray).at),
+                                       vd_set(1 / pv_max_norm(pv_ray_direction(rays, ray))));
             order_one_ray(sorted + places[ray] - count, count, tie[0]);
         }
     }
@@ -81,7 +82,8 @@ static bool find_hits(pv_batch_worker *worker, void *context)
     query.log = &log;
     for (size_t first = 0; first < worker->count && !log.out_of_memory; first += PV_FULL_BLOCK) {
         for (block->rays.count = 0; block->rays.count < PV_FULL_BLOCK && first + block->rays.count < worker->count;) {
-            vi_store(block->offsets + block->rays.count, pv_consecutive_offsets(first + block->rays.count, worker->count));
+            vi_store(block->offsets + block->rays.count,
+                     pv_consecutive_offsets(first + block->rays.count, worker->count));
             pv_load_group(worker, block, NULL);
         }
         log.hits.count = 0;

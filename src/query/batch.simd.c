@@ -15,7 +15,8 @@ PV_INLINE uint32_t lanes_equal_to(const vdouble3 points[2], pv_vec3 point)
 {
     uint32_t lanes = 0;
     for (int half = 0; half < 2; half++) {
-        lanes |= vd_bits(vd_at_most(vd3_max_norm(vd3_sub(points[half], vd3_set(point.at))), vd_set(0))) << half * PV_HALF;
+        lanes |= vd_bits(vd_at_most(vd3_max_norm(vd3_sub(points[half], vd3_set(point.at))), vd_set(0)))
+                 << half * PV_HALF;
     }
     return lanes;
 }
@@ -35,7 +36,8 @@ PV_INLINE void note_kinship(pv_kinship *kinship, const pv_world_rays *rays, uint
         kinship->started = true;
     }
     if (kinship->same_origin) {
-        uint32_t forwards = vd_bits(vd_at_most(vd_set(0), rays->tmin[0])) | vd_bits(vd_at_most(vd_set(0), rays->tmin[1])) << PV_HALF;
+        uint32_t forwards =
+            vd_bits(vd_at_most(vd_set(0), rays->tmin[0])) | vd_bits(vd_at_most(vd_set(0), rays->tmin[1])) << PV_HALF;
         kinship->same_origin = !(active & ~(forwards & lanes_equal_to(rays->origin, kinship->origin)));
     }
     if (kinship->same_direction) {
@@ -53,11 +55,13 @@ void pv_load_group(const pv_batch_worker *worker, pv_batch_block *block, pv_kins
 #pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
         size_t at = row + (size_t)half * PV_HALF;
-        block->unusual |= pv_localize_rays(&block->rays, at, job->scene, &rays, half, pv_half_bits(group.lanes, half)).unusual;
+        block->unusual |=
+            pv_localize_rays(&block->rays, at, job->scene, &rays, half, pv_half_bits(group.lanes, half)).unusual;
     }
     block->rays.count += PV_LANES;
     PV_FOR_BITS (lane, job->source.ignore ? group.lanes : 0) {
-        pv_set_ignored_face(&block->rays, row + lane, job->scene, job->source.ignore[group.first + group.offsets[lane]]);
+        pv_set_ignored_face(&block->rays, row + lane, job->scene,
+                            job->source.ignore[group.first + group.offsets[lane]]);
     }
     if (kinship) {
         note_kinship(kinship, &rays, pv_active_rays(&block->rays, row));
@@ -65,7 +69,8 @@ void pv_load_group(const pv_batch_worker *worker, pv_batch_block *block, pv_kins
 }
 
 // Unusual rays are rare enough that their maps are worked out again rather than kept.
-static __attribute__((noinline)) void recall_t_maps(const pv_batch_worker *worker, const pv_ray_group *group, pv_t_map maps[2])
+static __attribute__((noinline)) void recall_t_maps(const pv_batch_worker *worker, const pv_ray_group *group,
+                                                    pv_t_map maps[2])
 {
     pv_world_rays rays;
     pv_read_rays(&rays, &worker->job->source, &worker->lens, group);
@@ -137,7 +142,8 @@ static void trace_tile(pv_batch_worker *worker, const pv_kinship *kinship)
     if (!kinship->same_origin && !kinship->same_direction) {
         worker->luck.skip = 1;
     }
-    pv_packet_try(worker->packet, &worker->luck, &worker->query, &tile->rays, kinship->same_origin ? &apex : NULL, doubts);
+    pv_packet_try(worker->packet, &worker->luck, &worker->query, &tile->rays, kinship->same_origin ? &apex : NULL,
+                  doubts);
     pv_store_block(worker, tile, NULL);
     for (uint32_t row = 0; row < tile->rays.count; row += PV_LANES) {
         if (doubts[row / PV_LANES]) {
@@ -158,7 +164,8 @@ PV_INLINE vint tile_offsets(const pv_batch_worker *worker, size_t corner, size_t
     vint across = (int32_t)(group % TILE_GROUPS_ACROSS * 4) + (vi_lane_numbers() & 3);
     vint down = (int32_t)(group / TILE_GROUPS_ACROSS * GROUP_ROWS) + (vi_lane_numbers() >> 2);
     vint offsets = (int32_t)corner + down * (int32_t)row_length + across;
-    vmask real = vi_less(across, vi_set((int32_t)(row_length - column))) & vi_less(offsets, vi_set((int32_t)worker->count));
+    vmask real =
+        vi_less(across, vi_set((int32_t)(row_length - column))) & vi_less(offsets, vi_set((int32_t)worker->count));
     return vi_select(real, offsets, vi_set((int32_t)PV_NO_RAY));
 }
 

@@ -35,7 +35,8 @@ typedef struct {
 } pv_batch_kernels;
 
 typedef struct {
-    pv_status (*intersect)(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, unsigned fields, pv_hit *hit);
+    pv_status (*intersect)(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, unsigned fields,
+                           pv_hit *hit);
     pv_status (*occluded)(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, bool *occluded);
 } pv_one_ray_kernels;
 
@@ -72,5 +73,6 @@ static inline double pv_column_number(const pv_ray_column *column, size_t row, s
 
 static inline pv_vec3 pv_column_point(const pv_ray_column *column, size_t row)
 {
-    return pv_vec3_make(pv_column_number(column, row, 0), pv_column_number(column, row, 1), pv_column_number(column, row, 2));
+    return pv_vec3_make(pv_column_number(column, row, 0), pv_column_number(column, row, 1),
+                        pv_column_number(column, row, 2));
 }

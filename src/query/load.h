@@ -32,11 +32,13 @@ typedef struct {
 } pv_world_rays;
 
 // Unused lanes are NaN.
-PV_INLINE void pv_gather_numbers(vdouble numbers[2], const pv_ray_column *column, const pv_ray_group *group, size_t index)
+PV_INLINE void pv_gather_numbers(vdouble numbers[2], const pv_ray_column *column, const pv_ray_group *group,
+                                 size_t index)
 {
     double gathered[PV_LANES];
     for (int lane = 0; lane < PV_LANES; lane++) {
-        gathered[lane] = group->lanes >> lane & 1 ? pv_column_number(column, group->first + group->offsets[lane], index) : NAN;
+        gathered[lane] =
+            group->lanes >> lane & 1 ? pv_column_number(column, group->first + group->offsets[lane], index) : NAN;
     }
     numbers[0] = vd_load(gathered);
     numbers[1] = vd_load(gathered + PV_HALF);
@@ -120,7 +122,8 @@ PV_INLINE void pv_make_camera_rays(pv_world_rays *rays, const pv_ray_source *sou
     vfloat y = v_from_ints(row + carry + (int32_t)(group->first / width));
     for (int half = 0; half < 2; half++) {
         pv_lens_rays(lens, v_widen(x, half), v_widen(y, half), &rays->origin[half], &rays->direction[half]);
-        rays->direction[half] = vd3_scale(rays->direction[half], 1 / vd_sqrt(vd3_dot(rays->direction[half], rays->direction[half])));
+        rays->direction[half] =
+            vd3_scale(rays->direction[half], 1 / vd_sqrt(vd3_dot(rays->direction[half], rays->direction[half])));
     }
     if (source->camera_type == PV_FLOAT32) {
         pv_round_points(rays->origin);
@@ -129,7 +132,8 @@ PV_INLINE void pv_make_camera_rays(pv_world_rays *rays, const pv_ray_source *sou
 }
 
 // `lens` is the camera's, in world coordinates, if the source is one.
-PV_INLINE void pv_read_rays(pv_world_rays *rays, const pv_ray_source *source, const pv_lens *lens, const pv_ray_group *group)
+PV_INLINE void pv_read_rays(pv_world_rays *rays, const pv_ray_source *source, const pv_lens *lens,
+                            const pv_ray_group *group)
 {
     if (source->camera) {
         pv_make_camera_rays(rays, source, lens, group);
@@ -147,9 +151,10 @@ typedef struct {
     bool unusual; // some lane's is not simply the scene's scale
 } pv_t_map;
 
-// Puts one half of the rays into the block, if there is one, in the local frame. Those not in `lanes`, or not valid, take no part.
-PV_INLINE pv_t_map pv_localize_rays(pv_rays *block, size_t row, const pv_scene *scene, const pv_world_rays *rays, int half,
-                                    uint32_t lanes)
+// Puts one half of the rays into the block, if there is one, in the local frame. Those not in `lanes`, or not valid,
+// take no part.
+PV_INLINE pv_t_map pv_localize_rays(pv_rays *block, size_t row, const pv_scene *scene, const pv_world_rays *rays,
+                                    int half, uint32_t lanes)
 {
     vdouble3 origin = vd3_scale(vd3_sub(rays->origin[half], vd3_set(scene->center.at)), vd_set(scene->scale));
     vdouble3 direction = rays->direction[half];
@@ -159,7 +164,8 @@ PV_INLINE pv_t_map pv_localize_rays(pv_rays *block, size_t row, const pv_scene *
     vdouble speed = vd_abs(direction.x) + vd_abs(direction.y) + vd_abs(direction.z);
     vdouble reach = vd_abs(origin.x) + vd_abs(origin.y) + vd_abs(origin.z);
     vdmask valid = vd_mask(lanes);
-    vdmask usual = vd_less(vd_set(0x1p-160), speed) & vd_less(speed, vd_set(0x1p160)) & vd_at_most(reach, vd_set(PV_FARTHEST_ORIGIN));
+    vdmask usual = vd_less(vd_set(0x1p-160), speed) & vd_less(speed, vd_set(0x1p160)) &
+                   vd_at_most(reach, vd_set(PV_FARTHEST_ORIGIN));
     if (PV_RARELY(lanes & ~vd_bits(usual))) {
         // Powers of two bring any finite direction to where its square neither overflows nor vanishes.
         vdouble factor = vd_set(1);
@@ -176,10 +182,10 @@ PV_INLINE pv_t_map pv_localize_rays(pv_rays *block, size_t row, const pv_scene *
         valid &= vd_less(vd_set(0), speed) & vd_less(speed + vd3_dot(origin, origin), vd_set(INFINITY));
     }
     if (block) {
-    pv_store_column3(block->origin, row, origin);
-    pv_store_column3(block->direction, row, direction);
-    vd_store(block->tmin + row, tmin);
-    vd_store(block->tmax + row, vd_select(valid, tmax, vd_set(NAN)));
+        pv_store_column3(block->origin, row, origin);
+        pv_store_column3(block->direction, row, direction);
+        vd_store(block->tmin + row, tmin);
+        vd_store(block->tmax + row, vd_select(valid, tmax, vd_set(NAN)));
     }
     return map;
 }

@@ -27,8 +27,10 @@ PV_INLINE bool trace(const pv_scene *scene, const pv_ray *ray, const pv_query_op
     if (!tree) {
         return false;
     }
-    pv_world_rays given = {.origin = {vd3_set(ray->origin)}, .direction = {vd3_set(ray->direction)},
-                           .tmin = {vd_set(ray->tmin)}, .tmax = {vd_set(ray->tmax)}};
+    pv_world_rays given = {.origin = {vd3_set(ray->origin)},
+                           .direction = {vd3_set(ray->direction)},
+                           .tmin = {vd_set(ray->tmin)},
+                           .tmax = {vd_set(ray->tmax)}};
     *map = pv_localize_rays(block, 0, scene, &given, 0, 1);
     pv_localize_rays(block, PV_HALF, scene, &given, 0, 1);
     block->count = 1;
@@ -55,7 +57,8 @@ PV_INLINE bool trace(const pv_scene *scene, const pv_ray *ray, const pv_query_op
     return true;
 }
 
-static pv_status intersect(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, unsigned fields, pv_hit *hit)
+static pv_status intersect(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, unsigned fields,
+                           pv_hit *hit)
 {
     pv_rays block;
     pv_t_map map;

@@ -36,7 +36,8 @@ static inline pv_status check_options(const pv_scene *scene, const pv_query_opti
         return pv_fail(error, PV_ERROR_ARGUMENT, "accel is %d, which is not a pv_accel", (int)(*options)->accel);
     }
     if ((*options)->threads < 0) {
-        return pv_fail(error, PV_ERROR_ARGUMENT, "threads is %d; it must be 0, for all cores, or more", (*options)->threads);
+        return pv_fail(error, PV_ERROR_ARGUMENT, "threads is %d; it must be 0, for all cores, or more",
+                       (*options)->threads);
     }
     return PV_OK;
 }
@@ -51,7 +52,8 @@ static pv_status check_column(pv_ray_column *column, size_t numbers, const char 
     ptrdiff_t packed = (ptrdiff_t)(numbers * pv_real_size(rows->type));
     rows->stride = column->broadcast ? 0 : rows->stride ? rows->stride : packed;
     if (rows->stride != 0 && rows->stride > -packed && rows->stride < packed) {
-        return pv_fail(error, PV_ERROR_ARGUMENT, "the stride of %s is %td, but a row takes %td bytes", name, rows->stride, packed);
+        return pv_fail(error, PV_ERROR_ARGUMENT, "the stride of %s is %td, but a row takes %td bytes", name,
+                       rows->stride, packed);
     }
     return check_type(rows->type, name, error);
 }
@@ -67,21 +69,23 @@ static pv_status run_job(pv_query_job *job, const pv_query_options *options, pv_
 }
 
 // `result` is the job's one result array.
-static pv_status run_batch(pv_query_job *job, const pv_ray_batch *rays, const pv_query_options *options, const void *result,
-                           pv_error *error)
+static pv_status run_batch(pv_query_job *job, const pv_ray_batch *rays, const pv_query_options *options,
+                           const void *result, pv_error *error)
 {
     if (!rays) {
         return fail_null(error, "rays");
     }
     pv_ray_source *source = &job->source;
-    *source = (pv_ray_source){rays->count, rays->origins, rays->directions, rays->tmin, rays->tmax, rays->ignore, NULL, 0, 0};
+    *source =
+        (pv_ray_source){rays->count, rays->origins, rays->directions, rays->tmin, rays->tmax, rays->ignore, NULL, 0, 0};
     if (rays->count > 0) {
         if (!result) {
             return fail_null(error, "the array for the results");
         }
         if (check_column(&source->origins, 3, "origins", error) != PV_OK ||
             check_column(&source->directions, 3, "directions", error) != PV_OK ||
-            check_column(&source->tmin, 1, "tmin", error) != PV_OK || check_column(&source->tmax, 1, "tmax", error) != PV_OK) {
+            check_column(&source->tmin, 1, "tmin", error) != PV_OK ||
+            check_column(&source->tmax, 1, "tmax", error) != PV_OK) {
             return PV_ERROR_ARGUMENT;
         }
         source->row_length = pv_find_row_length(source);
@@ -92,11 +96,12 @@ static pv_status run_batch(pv_query_job *job, const pv_ray_batch *rays, const pv
 pv_status pv_scene_prepare(const pv_scene *scene, const pv_query_options *options, size_t *bytes, pv_error *error)
 {
     pv_status status = check_options(scene, &options, error);
-    return status != PV_OK ? status : explain(PV_ISA_SELECT(pv_batch, scene->isa)->prepare(scene, options, bytes), error);
+    return status != PV_OK ? status
+                           : explain(PV_ISA_SELECT(pv_batch, scene->isa)->prepare(scene, options, bytes), error);
 }
 
-pv_status pv_intersect(const pv_scene *scene, const pv_ray_batch *rays, const pv_query_options *options, const pv_hits *hits,
-                       pv_error *error)
+pv_status pv_intersect(const pv_scene *scene, const pv_ray_batch *rays, const pv_query_options *options,
+                       const pv_hits *hits, pv_error *error)
 {
     if (hits && check_type(hits->type, "hits", error) != PV_OK) {
         return PV_ERROR_ARGUMENT;
@@ -110,13 +115,14 @@ pv_status pv_occluded(const pv_scene *scene, const pv_ray_batch *rays, const pv_
     return run_batch(&(pv_query_job){.scene = scene, .occluded = occluded}, rays, options, occluded, error);
 }
 
-pv_status pv_count(const pv_scene *scene, const pv_ray_batch *rays, const pv_query_options *options, int32_t *counts, pv_error *error)
+pv_status pv_count(const pv_scene *scene, const pv_ray_batch *rays, const pv_query_options *options, int32_t *counts,
+                   pv_error *error)
 {
     return run_batch(&(pv_query_job){.scene = scene, .counts = counts}, rays, options, counts, error);
 }
 
-pv_status pv_intersect_all(const pv_scene *scene, const pv_ray_batch *rays, const pv_query_options *options, pv_real_type type,
-                           unsigned fields, pv_hit_list *list, pv_error *error)
+pv_status pv_intersect_all(const pv_scene *scene, const pv_ray_batch *rays, const pv_query_options *options,
+                           pv_real_type type, unsigned fields, pv_hit_list *list, pv_error *error)
 {
     if (!list) {
         return fail_null(error, "list");
@@ -145,6 +151,43 @@ void pv_hit_list_free(pv_hit_list *list)
     }
 }
 
+static void *judge_closed(const pv_scene *scene, int threads)
+{
+    (void)threads;
+    bool *closed = malloc(sizeof *closed);
+    if (closed && pv_scene_is_closed(scene, closed, NULL) != PV_OK) {
+        free(closed);
+        return NULL;
+    }
+    return closed;
+}
+
+pv_status pv_contains(const pv_scene *scene, const pv_reals *points, size_t count, const pv_query_options *options,
+                      bool *inside, pv_error *error)
+{
+    pv_status status = points ? check_options(scene, &options, error) : fail_null(error, "points");
+    if (status != PV_OK) {
+        return status;
+    }
+    const bool *closed = pv_scene_cached(scene, PV_CACHE_CLOSED, judge_closed, free, options->threads);
+    if (!closed) {
+        return pv_fail_memory(error);
+    }
+    if (!*closed) {
+        return pv_fail(error, PV_ERROR_ARGUMENT,
+                       "the surface is not closed, so it has no inside: some edge borders an odd number of faces");
+    }
+    // The exact rule makes any direction right. One for all scenes gives a point on a shared face to one of them.
+    static const double UPWARDS[3] = {0, 0, 1};
+    pv_ray_batch rays = {.count = count, .origins = {*points, false}, .directions = {{UPWARDS, PV_FLOAT64, 0}, true}};
+    if (count > 0 && check_column(&rays.origins, 3, "points", error) != PV_OK) {
+        return PV_ERROR_ARGUMENT;
+    }
+    pv_query_options both_sides = *options;
+    both_sides.cull_back = false;
+    return run_batch(&(pv_query_job){.scene = scene, .odd = inside}, &rays, &both_sides, inside, error);
+}
+
 static pv_status describe_camera(pv_ray_source *source, const pv_camera *camera, pv_real_type type, pv_error *error)
 {
     if (!camera) {
@@ -170,8 +213,8 @@ pv_status pv_camera_rays(const pv_camera *camera, pv_real_type type, void *origi
     return status;
 }
 
-pv_status pv_intersect_camera(const pv_scene *scene, const pv_camera *camera, const pv_query_options *options, const pv_hits *hits,
-                              pv_error *error)
+pv_status pv_intersect_camera(const pv_scene *scene, const pv_camera *camera, const pv_query_options *options,
+                              const pv_hits *hits, pv_error *error)
 {
     if (!hits) {
         return fail_null(error, "hits");
@@ -181,15 +224,24 @@ pv_status pv_intersect_camera(const pv_scene *scene, const pv_camera *camera, co
     return status != PV_OK ? status : run_job(&job, options, error);
 }
 
-pv_status pv_intersect_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, unsigned fields, pv_hit *hit,
-                           pv_error *error)
+pv_status pv_intersect_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, unsigned fields,
+                           pv_hit *hit, pv_error *error)
 {
-    pv_status status = !ray ? fail_null(error, "ray") : !hit ? fail_null(error, "hit") : check_options(scene, &options, error);
-    return status != PV_OK ? status : explain(PV_ISA_SELECT(pv_one_ray, scene->isa)->intersect(scene, ray, options, fields, hit), error);
+    pv_status status = !ray   ? fail_null(error, "ray")
+                       : !hit ? fail_null(error, "hit")
+                              : check_options(scene, &options, error);
+    return status != PV_OK
+               ? status
+               : explain(PV_ISA_SELECT(pv_one_ray, scene->isa)->intersect(scene, ray, options, fields, hit), error);
 }
 
-pv_status pv_occluded_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, bool *occluded, pv_error *error)
+pv_status pv_occluded_one(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, bool *occluded,
+                          pv_error *error)
 {
-    pv_status status = !ray ? fail_null(error, "ray") : !occluded ? fail_null(error, "occluded") : check_options(scene, &options, error);
-    return status != PV_OK ? status : explain(PV_ISA_SELECT(pv_one_ray, scene->isa)->occluded(scene, ray, options, occluded), error);
+    pv_status status = !ray        ? fail_null(error, "ray")
+                       : !occluded ? fail_null(error, "occluded")
+                                   : check_options(scene, &options, error);
+    return status != PV_OK
+               ? status
+               : explain(PV_ISA_SELECT(pv_one_ray, scene->isa)->occluded(scene, ray, options, occluded), error);
 }

@@ -19,7 +19,8 @@ PV_INLINE void pv_write_words(void *array, const pv_ray_group *group, vfloat wor
 }
 
 // `columns` numbers for each ray; numbers[column][half].
-PV_INLINE void pv_write_reals(void *array, pv_real_type type, const pv_ray_group *group, const vdouble (*numbers)[2], size_t columns)
+PV_INLINE void pv_write_reals(void *array, pv_real_type type, const pv_ray_group *group, const vdouble (*numbers)[2],
+                              size_t columns)
 {
     if (type == PV_FLOAT64) {
         const double(*lanes)[PV_LANES] = (const double(*)[PV_LANES])numbers;
@@ -33,7 +34,8 @@ PV_INLINE void pv_write_reals(void *array, pv_real_type type, const pv_ray_group
     } else {
         pv_float4 rows[PV_LANES];
         vfloat last = v_narrow(numbers[2][0], numbers[2][1]);
-        v_store_records(rows, sizeof *rows, v_narrow(numbers[0][0], numbers[0][1]), v_narrow(numbers[1][0], numbers[1][1]), last, last);
+        v_store_records(rows, sizeof *rows, v_narrow(numbers[0][0], numbers[0][1]),
+                        v_narrow(numbers[1][0], numbers[1][1]), last, last);
         PV_FOR_BITS (lane, group->lanes) {
             memcpy((float *)array + (group->first + group->offsets[lane]) * 3, &rows[lane], 3 * sizeof(float));
         }
@@ -41,7 +43,8 @@ PV_INLINE void pv_write_reals(void *array, pv_real_type type, const pv_ray_group
 }
 
 // Lanes not in `known` get NaN.
-PV_INLINE void pv_write_points(void *array, pv_real_type type, const pv_ray_group *group, const vdouble3 points[2], uint32_t known)
+PV_INLINE void pv_write_points(void *array, pv_real_type type, const pv_ray_group *group, const vdouble3 points[2],
+                               uint32_t known)
 {
     vdouble numbers[3][2];
     for (int half = 0; half < 2; half++) {
@@ -65,11 +68,13 @@ PV_INLINE uint32_t pv_triangle_face_lanes(const pv_scene *scene, const pv_hit_la
     return lanes;
 }
 
-PV_INLINE vdouble3 pv_barycentric(const pv_hit_lanes *hits, const pv_scene *scene, int half, vdouble3 point, vdouble3 normal)
+PV_INLINE vdouble3 pv_barycentric(const pv_hit_lanes *hits, const pv_scene *scene, int half, vdouble3 point,
+                                  vdouble3 normal)
 {
     vdouble3 corners[3];
     pv_corners_from_points(hits, scene, half, point, corners);
-    vdouble3 areas = {vd3_dot(vd3_cross(corners[1], corners[2]), normal), vd3_dot(vd3_cross(corners[2], corners[0]), normal),
+    vdouble3 areas = {vd3_dot(vd3_cross(corners[1], corners[2]), normal),
+                      vd3_dot(vd3_cross(corners[2], corners[0]), normal),
                       vd3_dot(vd3_cross(corners[0], corners[1]), normal)};
     return vd3_scale(areas, 1 / (areas.x + areas.y + areas.z));
 }
@@ -84,7 +89,8 @@ static __attribute__((noinline, unused)) void pv_write_hit_geometry(const pv_sce
     vdouble3 world[2] = {0};
     uint32_t triangles = 0;
     for (size_t half = 0, at = row; hit && half < 2; half++, at += PV_HALF) {
-        points[half] = vd3_add(pv_ray_origins(block, at), vd3_scale(pv_ray_directions(block, at), vd_load(block->t + at)));
+        points[half] =
+            vd3_add(pv_ray_origins(block, at), vd3_scale(pv_ray_directions(block, at), vd_load(block->t + at)));
         world[half] = vd3_add(vd3_scale(points[half], vd_set(1 / scene->scale)), vd3_set(scene->center.at));
     }
     if (hit && (out->normal || out->barycentric)) {

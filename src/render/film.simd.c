@@ -47,7 +47,8 @@ void pv_film_develop(const pv_film *film, const pv_band *band)
             vfloat per_unit = v_set(1 / white);
             vint rgba = vi_set((int32_t)0xff000000);
             if (film->transparent) {
-                vfloat clear = __builtin_convertvector((vuint)vi_load(film->planes[PV_FILM_CLEAR] + first + column), vfloat);
+                vfloat clear =
+                    __builtin_convertvector((vuint)vi_load(film->planes[PV_FILM_CLEAR] + first + column), vfloat);
                 vfloat covered = v_max(white - clear, v_set(0));
                 vint alpha = v_to_ints(covered * (255 / white) + 0.5F);
                 per_unit = v_select(vi_equal(alpha, vi_set(0)), v_set(0), 1.0F / covered);

@@ -69,8 +69,8 @@ PV_INLINE void pv_blend_triangle_corners(vfloat blended[4], const pv_float4 *tab
 }
 
 // Each is zero in the lanes that have no such attribute.
-PV_INLINE void pv_blend_corners(const pv_scene *scene, const pv_hit_lanes *hits, const vdouble3 point[2], vfloat3 geometric,
-                                vfloat normal[4], vfloat color[4])
+PV_INLINE void pv_blend_corners(const pv_scene *scene, const pv_hit_lanes *hits, const vdouble3 point[2],
+                                vfloat3 geometric, vfloat normal[4], vfloat color[4])
 {
     for (int i = 0; i < 4; i++) {
         normal[i] = color[i] = v_set(0);
@@ -105,8 +105,9 @@ PV_INLINE void pv_blend_corners(const pv_scene *scene, const pv_hit_lanes *hits,
         const vdouble3 *half = &point[lane / PV_HALF];
         uint32_t place = lane % PV_HALF;
         pv_float4 blended[2];
-        pv_blend_polygon_corners(scene, hits->primitives[lane], pv_vec3_make(half->x[place], half->y[place], half->z[place]),
-                                 &blended[0], &blended[1]);
+        pv_blend_polygon_corners(scene, hits->primitives[lane],
+                                 pv_vec3_make(half->x[place], half->y[place], half->z[place]), &blended[0],
+                                 &blended[1]);
         vmask here = v_mask(1U << lane);
         for (int i = 0; i < 4; i++) {
             normal[i] = v_select(here, v_set(blended[0].at[i]), normal[i]);
@@ -116,7 +117,8 @@ PV_INLINE void pv_blend_corners(const pv_scene *scene, const pv_hit_lanes *hits,
 }
 
 // The unit normals of the faces, as they are wound.
-PV_INLINE vfloat3 pv_face_normals(const pv_shading *shading, pv_hit_lanes *hits, const vdouble3 point[2], uint32_t *inside_out)
+PV_INLINE vfloat3 pv_face_normals(const pv_shading *shading, pv_hit_lanes *hits, const vdouble3 point[2],
+                                  uint32_t *inside_out)
 {
     const pv_scene *scene = shading->scene;
     uint32_t quadric_index[PV_LANES];
@@ -139,8 +141,8 @@ PV_INLINE void pv_faces_of_hits(uint32_t faces[PV_LANES], const pv_scene *scene,
 }
 
 // What rays along the unit `direction` find at their hits.
-PV_INLINE void pv_surface_at(pv_surface *surface, const pv_shading *shading, pv_hit_lanes *hits, const vdouble3 point[2],
-                             vfloat3 direction)
+PV_INLINE void pv_surface_at(pv_surface *surface, const pv_shading *shading, pv_hit_lanes *hits,
+                             const vdouble3 point[2], vfloat3 direction)
 {
     const pv_scene *scene = shading->scene;
     uint32_t inside_out = 0;

@@ -134,7 +134,8 @@ static void add_ring(blend *sum, const pv_scene *scene, uint32_t first, uint32_t
     }
 }
 
-void pv_blend_polygon_corners(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_float4 *normal, pv_float4 *color)
+void pv_blend_polygon_corners(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_float4 *normal,
+                              pv_float4 *color)
 {
     const pv_polygon *polygon = &scene->polygons[scene->primitives[primitive].vertex[0]];
     const uint32_t *starts = &scene->ring_starts[polygon->first_ring];

@@ -5,8 +5,8 @@
 #include "render/wavefront.h"
 
 enum {
-    TILE = PV_LANES,              // samples on a side
-    GROUP_COLUMNS = 4,            // a group of rays is a block of the tile
+    TILE = PV_LANES,   // samples on a side
+    GROUP_COLUMNS = 4, // a group of rays is a block of the tile
     GROUP_ROWS = PV_LANES / 4,
     PIECE_SAMPLES = 16384,
 };
@@ -76,7 +76,8 @@ static void *begin_tracer(const pv_frame *frame)
     tracing->eye = (pv_query){.tree = tree, .kind = PV_QUERY_FIRST, .cull = frame->cull_back};
     tracing->bounce = (pv_query){.tree = tree, .kind = PV_QUERY_FIRST, .cull = frame->cull_back, .among_glass = glass};
     // The light must not see back faces either, and shadow rays run against it.
-    tracing->shadow = (pv_query){.tree = tree, .kind = PV_QUERY_ANY, .cull = -frame->cull_back, .tints = glass ? tracing->tints : NULL};
+    tracing->shadow = (pv_query){
+        .tree = tree, .kind = PV_QUERY_ANY, .cull = -frame->cull_back, .tints = glass ? tracing->tints : NULL};
     tracing->clearance = clearance_of(frame->scene);
     shared->lens = pv_lens_of(&frame->camera, frame->scene);
     return shared;
@@ -185,7 +186,8 @@ static void trace_tile(tracer *worker, const piece *part, uint32_t left, uint32_
                                group * PV_LANES + (size_t)half * PV_HALF);
         }
     }
-    pv_packet_try(worker->front->packet, &worker->luck, &shared->tracing.eye, &tile->rays, pv_lens_apex(&shared->lens), doubts);
+    pv_packet_try(worker->front->packet, &worker->luck, &shared->tracing.eye, &tile->rays, pv_lens_apex(&shared->lens),
+                  doubts);
     for (size_t group = 0; group < PV_LANES; group++) {
         settled[group] &= ~doubts[group];
     }
@@ -209,8 +211,8 @@ static void queue_doubts(tracer *worker, const uint32_t doubts[PV_LANES])
 // ---- Depth, normal and face maps
 
 // From traced rays whose sample numbers count pixels of the band. Returns how many hit.
-static int write_maps(const shared_tracer *shared, const pv_band *band, size_t first_pixel, const pv_paths *paths, size_t row,
-                      uint32_t lanes)
+static int write_maps(const shared_tracer *shared, const pv_band *band, size_t first_pixel, const pv_paths *paths,
+                      size_t row, uint32_t lanes)
 {
     const pv_scene *scene = shared->tracing.frame->scene;
     const pv_rays *rays = &paths->rays;
@@ -232,7 +234,8 @@ static int write_maps(const shared_tracer *shared, const pv_band *band, size_t f
         pv_faces_of_hits(faces, scene, &hits);
         if (band->normal) {
             uint32_t inside_out = 0;
-            normal = v3_select(v_mask(hit), pv_face_normals(&shared->tracing.shading, &hits, point, &inside_out), normal);
+            normal =
+                v3_select(v_mask(hit), pv_face_normals(&shared->tracing.shading, &hits, point, &inside_out), normal);
         }
     }
     PV_FOR_BITS (lane, lanes) {
@@ -244,7 +247,8 @@ static int write_maps(const shared_tracer *shared, const pv_band *band, size_t f
             band->face[pixel] = hit >> lane & 1 ? (int32_t)faces[lane] : -1;
         }
         if (band->normal) {
-            memcpy(band->normal + 3 * pixel, (float[3]){normal.x[lane], normal.y[lane], normal.z[lane]}, 3 * sizeof(float));
+            memcpy(band->normal + 3 * pixel, (float[3]){normal.x[lane], normal.y[lane], normal.z[lane]},
+                   3 * sizeof(float));
         }
     }
     return __builtin_popcount(hit);
@@ -255,7 +259,8 @@ static void map_doubts(tracer *worker, const piece *part, pv_render_stats *stats
     pv_paths *queue = &worker->front->levels[0];
     pv_stream_trace(worker->front->stream, &worker->shared->tracing.eye, &queue->rays);
     for (uint32_t row = 0; row < queue->rays.count; row += PV_LANES) {
-        stats->eye_hits += write_maps(worker->shared, part->band, (size_t)part->x, queue, row, pv_first_lanes(queue->rays.count - row));
+        stats->eye_hits += write_maps(worker->shared, part->band, (size_t)part->x, queue, row,
+                                      pv_first_lanes(queue->rays.count - row));
     }
     queue->rays.count = 0;
 }
@@ -268,7 +273,8 @@ static void draw_maps(tracer *worker, const piece *part, pv_render_stats *stats)
             uint32_t doubts[PV_LANES];
             trace_tile(worker, part, left, top, settled, doubts);
             for (size_t group = 0; group < PV_LANES; group++) {
-                stats->eye_hits += write_maps(worker->shared, part->band, (size_t)part->x, &worker->tile, group * PV_LANES, settled[group]);
+                stats->eye_hits += write_maps(worker->shared, part->band, (size_t)part->x, &worker->tile,
+                                              group * PV_LANES, settled[group]);
             }
             queue_doubts(worker, doubts);
             if (worker->front->levels[0].rays.count >= PV_FULL_BLOCK) {

@@ -57,8 +57,8 @@ PV_INLINE void add_background(const pv_frame *frame, vint light[4], vfloat3 weig
 // ---- Shadows
 
 // Adds the light of the traced shadow rays in `lanes` that got through.
-PV_INLINE uint32_t add_unblocked(const pv_tracing *tracing, const pv_rays *rays, size_t row, vfloat3 color, uint32_t lanes,
-                                 vint light[4])
+PV_INLINE uint32_t add_unblocked(const pv_tracing *tracing, const pv_rays *rays, size_t row, vfloat3 color,
+                                 uint32_t lanes, vint light[4])
 {
     if (tracing->shadow.tints) {
         vfloat passed[3];
@@ -133,7 +133,8 @@ static void shine_lamp(pv_wavefront *front, const pv_lamp *lamp, pv_paths *paths
     PV_FOR_BITS (index, groups) {
         pv_shaded_group *group = &front->groups[index];
         uint32_t row = index * PV_LANES;
-        add_unblocked(front->tracing, rays, row, group->lamp_light, pv_active_rays(rays, row) & ~doubts[index], group->light);
+        add_unblocked(front->tracing, rays, row, group->lamp_light, pv_active_rays(rays, row) & ~doubts[index],
+                      group->light);
         if (doubts[index]) {
             append_weights(&front->shadows, group->lamp_light, vi_load(paths->sample + first_row + row), doubts[index]);
             pv_append_rays(&front->shadows.rays, rays, row, doubts[index], false);
@@ -167,8 +168,9 @@ PV_INLINE void send_rays(pv_paths *queue, const vdouble3 origin[2], vfloat3 dire
     for (int half = 0; half < 2; half++) {
         uint32_t some = pv_half_bits(lanes, half);
         const vdouble3 *from = &origin[half];
-        pv_store_column3(rays->origin, rays->count,
-                         (vdouble3){vd_compress(some, from->x), vd_compress(some, from->y), vd_compress(some, from->z)});
+        pv_store_column3(
+            rays->origin, rays->count,
+            (vdouble3){vd_compress(some, from->x), vd_compress(some, from->y), vd_compress(some, from->z)});
         rays->count += (uint32_t)__builtin_popcount(some);
     }
 }
@@ -291,7 +293,8 @@ void pv_wavefront_shade(pv_wavefront *front, int level, pv_paths *paths, uint32_
         if (lanes[index]) {
             group->weight = load_weights(paths, at);
             group->hits = lanes[index] & v_sign_bits(~vi_load(paths->rays.primitive + at));
-            add_background(tracing->frame, group->light, group->weight, vi_load(paths->sample + at), lanes[index] & ~group->hits);
+            add_background(tracing->frame, group->light, group->weight, vi_load(paths->sample + at),
+                           lanes[index] & ~group->hits);
         }
         if (group->hits) {
             shade_group(front, level, paths, at, index);
