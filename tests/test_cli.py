@@ -185,6 +185,16 @@ class CommandTest(unittest.TestCase):
             self.run_line(f"{SMALL} -o /dev/stdout", stdout=stream)
         self.assertEqual(log.read_bytes(), b"before" + picture)
 
+    def test_a_pipe_that_does_not_block_gets_everything(self):
+        reader, writer = os.pipe()
+        os.set_blocking(writer, False)
+        process = self.start("render square.obj --size 500x500 --depth -", stdout=writer)
+        os.close(writer)
+        time.sleep(0.1)
+        with os.fdopen(reader, "rb") as stream:
+            self.assertEqual(read_npy(stream.read()).shape, (500, 500))
+        self.assertEqual(process.wait(), 0)
+
     def test_signals_leave_no_trace(self):
         (self.folder / "a.png").write_text("old")
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

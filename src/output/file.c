@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -215,17 +216,30 @@ pv_status pv_outputs_open(pv_output *files, size_t count, pv_meter *meter, pv_er
     return status;
 }
 
+// A pipe's reader may stall for ever. False when the caller cancels meanwhile.
+static bool await_room(const pv_output *file)
+{
+    struct pollfd room = {.fd = file->descriptor, .events = POLLOUT};
+    while (may_go_on(file)) {
+        int ready = poll(&room, 1, (int)(1000 * PV_METER_INTERVAL));
+        if (ready > 0 || (ready < 0 && errno != EINTR)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 pv_status pv_output_write(pv_output *file, const void *bytes, size_t size, pv_error *error)
 {
     for (size_t done = 0; done < size;) {
+        if (file->in_place && !await_room(file)) {
+            return pv_fail_cancelled(error);
+        }
         ssize_t written = write(file->descriptor, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR) {
+        if (written < 0 && errno != EINTR && errno != EAGAIN) {
             return fail_to_write(file, error);
         }
         done += written < 0 ? 0 : (size_t)written;
-        if (done < size && !may_go_on(file)) {
-            return pv_fail_cancelled(error);
-        }
     }
     return PV_OK;
 }

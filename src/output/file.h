@@ -23,7 +23,7 @@ typedef struct {
 // Finds where each path leads, and refuses two that lead to one file. Creates nothing.
 pv_status pv_outputs_locate(pv_output *files, size_t count, pv_error *error);
 
-// Opens located files. When a signal interrupts a wait on a pipe, `meter` says whether to go on.
+// Opens located files. During a wait on a pipe, `meter` says whether to go on.
 pv_status pv_outputs_open(pv_output *files, size_t count, pv_meter *meter, pv_error *error);
 
 // Unbuffered: pass large pieces.
