@@ -156,8 +156,14 @@ static double span(pv_vec2 a, pv_vec2 b)
     return fmax(fabs(a.x - b.x), fabs(a.y - b.y));
 }
 
+// Exactly whether the angle at `point` is obtuse: a dot product is a cross product with one vector turned.
+static bool is_between(pv_vec2 point, pv_vec2 a, pv_vec2 b)
+{
+    return pv_cross2_exact(a, point, (pv_vec2){-b.y, b.x}, (pv_vec2){-point.y, point.x}) < 0;
+}
+
 // An end that lies on the other segment but for rounding, or -1. Edges that nearly overlap must share such ends: new
-// vertices would bend them across each other again and again. Both halves must be shorter, so that splitting stops.
+// vertices would bend them across each other again and again. Both halves are shorter, so splitting stops.
 static int end_on_other(const pv_delaunay *mesh, const pv_vec2 ends[4])
 {
     double least = 0x1p-50 * span(pv_delaunay_point(mesh, 0), (pv_vec2){0, 0}); // the frame gives the face's magnitude
@@ -166,7 +172,7 @@ static int end_on_other(const pv_delaunay *mesh, const pv_vec2 ends[4])
         pv_vec2 a = ends[i ^ 2];
         pv_vec2 b = ends[i ^ 3];
         double distance = fabs(pv_cross2_exact(b, a, ends[i], a)) / span(a, b);
-        if (distance <= least && fmax(span(a, ends[i]), span(ends[i], b)) < span(a, b)) {
+        if (distance <= least && is_between(ends[i], a, b)) {
             least = distance;
             nearest = i;
         }
