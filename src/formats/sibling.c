@@ -41,7 +41,7 @@ static const char *locate(char *path, char *written)
     }
     const char *slash = strrchr(written, '/');
     if (slash) {
-        memmove(written, slash + 1, strlen(slash));
+        memmove(written, slash + 1, strlen(slash + 1) + 1);
     }
     if (!exists(path)) {
         match_case(path, written);

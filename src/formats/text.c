@@ -116,7 +116,7 @@ void pv_report_expected(pv_reader *reader, const char *what)
         pv_reader_report(reader, reader->at, "expected %s, but found \"%s\"", what, quote_at(reader->at).text);
     } else {
         pv_reader_report(reader, reader->at, "expected %s, but the %s", what,
-                         reader->at + 1 >= reader->end ? "file ends; it may be cut short" : "line ends");
+                         reader->at == reader->end ? "file ends; it may be cut short" : "line ends");
     }
 }
 
