@@ -49,6 +49,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mtune=icelake-server)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   add_kernels(neon)
+  # GCC 12 crashes when it vectorises this file's loop of fmin and fmax.
+  set_source_files_properties(src/geom/triangulate.c PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 endif()
 
 add_library(polyvis_static STATIC ${objects})
