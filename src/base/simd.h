@@ -88,6 +88,13 @@ PV_INLINE vint vi_lane_numbers(void)
     return vi_load(NUMBERS);
 }
 
+// The same number, which the compiler cannot see through, and so cannot turn back into a branch.
+PV_INLINE size_t pv_opaque(size_t value)
+{
+    __asm__("" : "+r"(value));
+    return value;
+}
+
 // The first `count` lanes, as bits.
 PV_INLINE uint32_t pv_first_lanes(uint32_t count)
 {

@@ -22,7 +22,7 @@ struct pv_stream {
 // A walker is always written to the next place; whether it joins decides only if the end moves on.
 typedef pv_walker *queue[WALKERS + 1];
 
-#define JOIN_IF(end, walker, condition) (*(end) = (walker), (end) += (condition))
+#define JOIN_IF(end, walker, condition) (*(end) = (walker), (end) += pv_opaque(condition))
 
 typedef struct {
     uint32_t next_row;    // to prepare
@@ -137,23 +137,29 @@ PV_INLINE void trace(pv_stream *stream, const pv_query *query, pv_query_kind kin
             *nodes_end++ = *at;
         }
         for (pv_walker **at = leaves; at < leaves_end; at++) {
-            pv_walker *walker = *at;
-            pv_triangle_step(&walk, walker);
-            JOIN_IF(candidates_end, walker, walker->candidates != 0);
-            JOIN_IF(finished_end, walker, walker->candidates == 0);
+            pv_triangle_step(&walk, *at);
+        }
+        for (pv_walker **at = candidates; at < candidates_end; at++) {
+            pv_candidate_step(&walk, *at);
+            *leaves_end++ = *at;
         }
         for (pv_walker **at = nodes; at < nodes_end; at++) {
             pv_node_step(&walk, *at);
             *finished_end++ = *at;
         }
-        pv_walker **unjudged = candidates;
-        for (pv_walker **at = candidates; at < candidates_end; at++) {
-            pv_walker *walker = *at;
-            pv_candidate_step(&walk, walker);
-            JOIN_IF(unjudged, walker, walker->candidates != 0);
-            JOIN_IF(finished_end, walker, walker->candidates == 0);
+        for (pv_walker **at = candidates; kind == PV_QUERY_FIRST && at < candidates_end; at++) {
+            pv_prune(&walk, *at);
         }
-        candidates_end = unjudged;
+        candidates_end = candidates;
+        for (pv_walker **at = leaves; at < leaves_end; at++) {
+            pv_walker *walker = *at;
+            size_t undecided = pv_opaque(walker->candidates != 0);
+            JOIN_IF(candidates_end, walker, undecided);
+            JOIN_IF(finished_end, walker, undecided ^ 1);
+        }
+        for (pv_walker **at = candidates; at < candidates_end; at++) {
+            pv_fetch_candidate(&walk, *at);
+        }
         nodes_end = nodes;
         leaves_end = leaves;
         others_end = others;

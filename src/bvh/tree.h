@@ -36,15 +36,19 @@ typedef struct {
     pv_ref first_child;
 } pv_node;
 
+// With u = 2^-24, a vertex in ray space is off by at most 8u (|origin| + |vertex|), the rounding of both included.
+#define PV_VERTEX_ERROR (8 * 0x1p-24F)
+
 // A small mesh: its vertices go into ray space once, and are then permuted into corners.
 typedef struct {
     _Alignas(PV_BLOCK_ALIGN) float vertices[3][PV_LANES];
     int16_t corners[PV_LANES]; // three vertex numbers of four bits
     uint32_t first_slot;       // triangle i is primitive slots[first_slot + i]
-    float reach;
-    uint16_t triangles; // a bit for each, as are the next two
-    uint16_t distinct;  // without the copies of a lower primitive, which can never be seen first
-    uint16_t opaque;
+    float vertex_error; // PV_VERTEX_ERROR times the largest coordinate, and a share for an edge function's products
+    float span; // bounds the summed distances of an edge's ends from a ray through its triangle, in ray space
+    pv_lane_bits triangles;
+    pv_lane_bits distinct; // without the copies of a lower primitive, which can never be seen first
+    pv_lane_bits opaque;
 } pv_triangle_leaf;
 
 // Spheres and cones are tested in double outright, so a leaf holds half as many.

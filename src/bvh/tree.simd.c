@@ -236,15 +236,19 @@ static void fill_triangles(const layout *plan, const pv_branch *branch, pv_trian
     const pv_scene *scene = plan->tree->scene;
     const pv_item *items = plan->items + branch->first;
     uint32_t *primitives = plan->tree->slots + branch->first;
-    *leaf = (pv_triangle_leaf){.first_slot = branch->first,
-                               .reach = pv_item_reach(&branch->bounds),
-                               .triangles = (uint16_t)pv_first_lanes(branch->count)};
+    *leaf = (pv_triangle_leaf){.first_slot = branch->first, .triangles = (pv_lane_bits)pv_first_lanes(branch->count)};
     pv_weld_triangles(leaf, scene, items, branch->count);
+    float widest = 0; // |x| + |y| across a triangle, however a ray shears it
     for (uint32_t i = 0; i < branch->count; i++) {
         primitives[i] = pv_item_primitive(&items[i]);
-        leaf->opaque |= (uint16_t)(!pv_transmits(&scene->materials[pv_material_of(scene, primitives[i])]) << i);
+        leaf->opaque |= (pv_lane_bits)(!pv_transmits(&scene->materials[pv_material_of(scene, primitives[i])]) << i);
+        vquad sides = -(items[i].half[0] + items[i].half[1]);
+        widest = v_max(v_set(widest), v_max3(v_set(sides[0]), v_set(sides[1]), v_set(sides[2])) + items[i].size)[0];
     }
-    leaf->distinct = (uint16_t)(leaf->triangles & ~find_copies(scene, leaf, primitives));
+    leaf->distinct = (pv_lane_bits)(leaf->triangles & ~find_copies(scene, leaf, primitives));
+    leaf->vertex_error = PV_VERTEX_ERROR * pv_item_reach(&branch->bounds) + 0x1p-24F * widest;
+    // Each end may also be off in both x and y, for an origin within 4 and a vertex within 1.
+    leaf->span = 2 * widest + 4 * 5 * PV_VERTEX_ERROR;
 }
 
 static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadric_leaf *leaf)
@@ -345,7 +349,6 @@ static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, pv_accel acce
         done = tree->blocks && tree->slots;
     }
     if (done) {
-        tree->slots[0] = 0; // read by rays without a candidate, whether or not it is a triangle's
         pv_parallel_for(threads, (plan.blocks.count + BLOCKS_PER_JOB - 1) / BLOCKS_PER_JOB, fill_blocks, &plan);
     }
     free(plan.blocks.items);

@@ -11,10 +11,6 @@
 #include "bvh/quadric.h"
 #include "bvh/rays.h"
 
-// A vertex in ray space is off by at most 8u (|origin| + |vertex|), the rounding of both included. 4u more
-// covers the products of an edge function.
-#define PV_VERTEX_ERROR (12 * 0x1p-24F)
-
 typedef struct {
     _Alignas(64) float origin[3];
     float origin_error;
@@ -248,43 +244,43 @@ PV_INLINE bool pv_hit_is_unwanted(const pv_walk *walk, uint32_t ray, uint32_t pr
     return unwanted;
 }
 
-// `yes` or `no`, which a compiler would choose between with a branch.
-PV_INLINE double pv_pick(bool condition, double yes, double no)
+// `t`, or NaN. A compiler would choose with a branch.
+PV_INLINE double pv_t_if(bool counts, double t)
 {
-    union {
-        double number;
-        uint64_t bits;
-    } picked = {yes}, other = {no};
-    picked.bits = other.bits ^ ((picked.bits ^ other.bits) & -(uint64_t)condition);
-    return picked.number;
+    static const double SPOILERS[2] = {NAN, -0.0};
+    return t + SPOILERS[counts];
 }
 
 // The winner is the lowest primitive within `tie` of the nearest hit of all, in whatever order they come.
 PV_INLINE void pv_settle_tie(const pv_walk *walk, pv_walker *walker, uint32_t primitive, double t)
 {
     uint32_t ray = walker->ray;
-    if (walk->rays->t[ray] > t + walk->scales->tie[ray] && t < walk->scales->nearest[ray]) {
-        walker->walk_again = true;
-        walk->rays->primitive[ray] = PV_NO_HIT;
+    double nearest = walk->scales->nearest[ray];
+    double tie = walk->scales->tie[ray];
+    if (t < nearest) {
+        walk->scales->nearest[ray] = t;
+        if (walk->rays->t[ray] > t + tie) {
+            walker->walk_again |= nearest <= t + tie;
+            walk->rays->primitive[ray] = PV_NO_HIT;
+        }
     }
-    if (primitive < walk->rays->primitive[ray]) {
+    if (t <= nearest + tie && primitive < walk->rays->primitive[ray]) {
         walk->rays->primitive[ray] = primitive;
         walk->rays->t[ray] = t;
     }
 }
 
-PV_INLINE void pv_keep_if_nearer(const pv_walk *walk, pv_walker *walker, uint32_t primitive, double t, bool counts)
+PV_INLINE void pv_keep_if_nearer(const pv_walk *walk, pv_walker *walker, uint32_t primitive, double t)
 {
     uint32_t ray = walker->ray;
     double nearest = walk->scales->nearest[ray];
-    double tie = walk->scales->tie[ray];
-    bool wins = counts & (t + tie < nearest);
-    if (PV_RARELY(counts & !wins & (t <= nearest + tie))) {
+    if (PV_RARELY(fabs(t - nearest) <= 2 * walk->scales->tie[ray])) {
         pv_settle_tie(walk, walker, primitive, t);
+        return;
     }
-    walk->rays->t[ray] = pv_pick(wins, t, walk->rays->t[ray]);
-    walk->rays->primitive[ray] ^= (walk->rays->primitive[ray] ^ primitive) & -(uint32_t)wins;
-    walk->scales->nearest[ray] = pv_pick(counts & (t < nearest), t, nearest);
+    walk->rays->primitive[ray] ^= (walk->rays->primitive[ray] ^ primitive) & -(uint32_t)pv_opaque(t < nearest);
+    walk->rays->t[ray] = vd_min(vd_set(t), vd_set(walk->rays->t[ray]))[0];
+    walk->scales->nearest[ray] = vd_min(vd_set(t), vd_set(nearest))[0];
 }
 
 // Drops what lies beyond the nearest hit, so that popping needs no test.
@@ -292,7 +288,7 @@ PV_INLINE void pv_prune(const pv_walk *walk, pv_walker *walker)
 {
     uint32_t ray = walker->ray;
     double depth = (walk->scales->nearest[ray] - walk->scales->start[ray]) * walk->scales->rate[ray];
-    vfloat far = v_min(v_set((float)(depth * (1 + 0x1p-19) + 0x1p-30)), v_set(INFINITY));
+    vfloat far = v_set((float)(depth * (1 + 0x1p-19) + 0x1p-30));
     walker->filter.far = v_min(far, v_set(walker->filter.far))[0];
     float *depths = pv_stack_depths(walk, walker);
     uint32_t stacked = walker->stacked;
@@ -338,7 +334,7 @@ PV_INLINE void pv_offer_hit(const pv_walk *walk, pv_walker *walker, uint32_t pri
         counts &= !pv_hit_is_unwanted(walk, ray, primitive, t, facing);
     }
     if (walk->kind == PV_QUERY_FIRST) {
-        pv_keep_if_nearer(walk, walker, primitive, t, counts);
+        pv_keep_if_nearer(walk, walker, primitive, pv_t_if(counts, t));
     } else if (walk->kind == PV_QUERY_ALL) {
         walk->rays->tally[0][ray] += counts;
         pv_hit_log *log = walk->query->log;
@@ -368,9 +364,7 @@ static __attribute__((noinline, unused)) double pv_ask_exact_rule(const pv_scene
 PV_INLINE void pv_fetch_candidate(const pv_walk *walk, pv_walker *walker)
 {
     const pv_triangle_leaf *leaf = walker->block;
-    // Without a candidate this reads slot 0, which stays in the cache.
-    uint32_t slot = leaf->first_slot + (uint32_t)__builtin_ctz(walker->candidates | 1U << PV_LANES);
-    walker->primitive = walk->slots[slot & -(uint32_t)(walker->candidates != 0)];
+    walker->primitive = walk->slots[leaf->first_slot + (uint32_t)__builtin_ctz(walker->candidates)];
     __builtin_prefetch(&walk->planes[walker->primitive]);
 }
 
@@ -390,33 +384,30 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     vfloat3 a = {v_permute(x, index[0]), v_permute(y, index[0]), v_permute(z, index[0])};
     vfloat3 b = {v_permute(x, index[1]), v_permute(y, index[1]), v_permute(z, index[1])};
     vfloat3 c = {v_permute(x, index[2]), v_permute(y, index[2]), v_permute(z, index[2])};
-    vfloat3 weights = {v_fma(b.x, c.y, -(b.y * c.x)), v_fma(c.x, a.y, -(c.y * a.x)), v_fma(a.x, b.y, -(a.y * b.x))};
+    // Unfused, so that rounding never turns a sign: a triangle that seems to hold the ray is near it.
+    vfloat3 weights = {b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x};
+    vfloat inside = v_max(v_min3(weights.x, weights.y, weights.z), -v_max3(weights.x, weights.y, weights.z));
+
+    // The hit's depth, and its room within the ray's range, both times the area.
     vfloat area = weights.x + weights.y + weights.z;
-    vfloat least = v_min3(v_flip(weights.x, area), v_flip(weights.y, area), v_flip(weights.z, area));
+    vfloat depth = v_flip(v_fma(weights.x, a.z, v_fma(weights.y, b.z, weights.z * c.z)), area);
+    vfloat room = v_min(depth, v_fma(v_set(ray->far), v_abs(area), -depth));
 
     // An edge function is off by at most a vertex's error times the distances of the edge's ends from the ray.
-    vfloat error = v_fma(v_set(leaf->reach), v_set(PV_VERTEX_ERROR), v_set(ray->origin_error));
-    vfloat offset = v_abs(x) + v_abs(y) + error;
-    vfloat offsets = v_permute(offset, index[0]) + v_permute(offset, index[1]) + v_permute(offset, index[2]);
-    vfloat margin = error * offsets;
-
-    // The hit's depth times the area, and how much of that the same errors leave in doubt.
-    vfloat depth = v_flip(v_fma(weights.x, a.z, v_fma(weights.y, b.z, weights.z * c.z)), area);
-    vfloat far = v_set(ray->far);
-    vfloat before_far = v_fma(far, v_abs(area), -depth);
-    vfloat span = v_abs(a.z) + v_abs(b.z) + v_abs(c.z) + offsets;
-    vfloat near_doubt = (margin + margin) * span;
-    vfloat far_doubt = v_fma(margin, 6 * far, near_doubt);
+    // That error times each corner's distance from the hit, summed, bounds the error of `room`.
+    vfloat span = v_set(leaf->span);
+    vfloat margin = (v_set(leaf->vertex_error) + ray->origin_error) * span;
+    vfloat doubt = margin * span;
 
     uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
-    walker->candidates =
-        triangles & v_bits(v_at_most(v_set(0), v_min3(least + margin, depth + near_doubt, before_far + far_doubt)));
-    walker->certain = v_bits(v_less(margin, least));
+    walker->candidates = triangles & v_bits(v_at_most(-margin, inside) & v_at_most(-doubt, room));
+    vmask certain = v_less(margin, inside);
+    walker->certain = v_bits(certain);
     if (walk->kind == PV_QUERY_ANY && !walk->picky) {
-        uint32_t blockers = walker->certain & (walk->query->tints ? leaf->opaque : triangles);
-        pv_block_ray(walk, walker, (blockers & v_bits(v_less(near_doubt, depth) & v_less(far_doubt, before_far))) != 0);
+        uint32_t blockers = walk->query->tints ? leaf->opaque : triangles;
+        pv_block_ray(walk, walker, (blockers & v_bits(certain & v_less(doubt, room))) != 0);
     }
-    pv_fetch_candidate(walk, walker);
+    __builtin_prefetch(walk->slots + leaf->first_slot + 4);
 }
 
 // Judges the first candidate in double.
@@ -433,10 +424,6 @@ PV_INLINE void pv_candidate_step(const pv_walk *walk, pv_walker *walker)
         t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, primitive, t);
     }
     pv_offer_hit(walk, walker, primitive, t, facing);
-    if (walk->kind == PV_QUERY_FIRST) {
-        pv_prune(walk, walker);
-    }
-    pv_fetch_candidate(walk, walker);
 }
 
 // ---- Polygons and quadrics: each takes two steps, so that the arithmetic is done before anything branches on it
@@ -473,7 +460,7 @@ PV_INLINE void pv_polygon_hit_step(const pv_walk *walk, pv_walker *walker)
     const pv_polygon_leaf *leaf = walker->block;
     const float *point = walker->polygon_point;
     pv_verdict verdict = pv_polygon_classify(leaf, walk->scene, point[0], point[1], point[2]);
-    double t = pv_pick(verdict == PV_OUTSIDE, NAN, walker->polygon_t);
+    double t = pv_t_if(verdict != PV_OUTSIDE, walker->polygon_t);
     if (PV_RARELY(verdict == PV_UNDECIDED)) {
         t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, leaf->primitive, t);
     }
@@ -538,7 +525,11 @@ PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker, pv_ref ref)
 {
     if (ref & PV_REF_TRIANGLES) {
         for (pv_triangle_step(walk, walker); walker->candidates;) {
+            pv_fetch_candidate(walk, walker);
             pv_candidate_step(walk, walker);
+            if (walk->kind == PV_QUERY_FIRST) {
+ pv_prune(walk, walker);
+}
         }
     } else if (ref & PV_REF_POLYGON) {
         if (pv_polygon_step(walk, walker)) {

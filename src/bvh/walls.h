@@ -33,8 +33,8 @@ PV_INLINE uint32_t pv_bound_triangles(const pv_beam *beam, const pv_frustum *fru
     vfloat z = v_fma(v_load(leaf->vertices[beam->axes[2]]), v_set(beam->depth_sign), v_set(-beam->origin[2]));
     vfloat x = v_fma(z, v_set(-beam->shear[0]), v_load(leaf->vertices[beam->axes[0]]) - beam->origin[0]);
     vfloat y = v_fma(z, v_set(-beam->shear[1]), v_load(leaf->vertices[beam->axes[1]]) - beam->origin[1]);
-    // 8u as for one ray (walker.h), and 2u for the error of z as |s| <= 1 carries it sideways.
-    float error = 10 * 0x1p-24F * (beam->reach + leaf->reach) + 0x1p-36F;
+    // As for one ray, and 2u more for the error of z as |s| <= 1 carries it sideways.
+    float error = 1.25F * (PV_VERTEX_ERROR * beam->reach + leaf->vertex_error) + 0x1p-36F;
     placed->error = error;
 
     vfloat inverse_width = 1.0F / v_fma(z, v_set(beam->spread), v_set(beam->base));

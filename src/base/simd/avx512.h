@@ -12,6 +12,7 @@ typedef uint32_t vuint __attribute__((vector_size(64)));
 typedef double vdouble __attribute__((vector_size(64)));
 typedef __mmask16 vmask;
 typedef __mmask8 vdmask;
+typedef uint16_t pv_lane_bits;
 
 PV_INLINE vmask v_less(vfloat a, vfloat b)
 {

@@ -10,6 +10,7 @@ typedef float vfloat __attribute__((vector_size(32)));
 typedef int32_t vint __attribute__((vector_size(32)));
 typedef uint32_t vuint __attribute__((vector_size(32)));
 typedef double vdouble __attribute__((vector_size(32)));
+typedef uint8_t pv_lane_bits;
 typedef vint vmask;
 typedef int64_t vdmask __attribute__((vector_size(32)));
 
