@@ -2,7 +2,10 @@
 
 #pragma once
 
+#include "draw_settings.h"
+#include "picture_settings.h"
 #include "polyvis.h"
+#include "table_settings.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 enum { MAX_OPERANDS = 2, MAX_GROUPS = 6 };
@@ -14,6 +17,9 @@ typedef struct {
     pv_view view;
     pv_render_options render;
     pv_render_paths paths;
+    picture_settings picture;
+    draw_settings draw;
+    table_settings table;
     bool json, quiet, help, version;
 } cli_settings;
 
@@ -54,3 +60,5 @@ typedef struct {
 } cli_command;
 
 extern const cli_command RENDER_COMMAND, INFO_COMMAND;
+extern const cli_command DRAW_COMMAND __attribute__((weak)), CAST_COMMAND __attribute__((weak)),
+    INSIDE_COMMAND __attribute__((weak));

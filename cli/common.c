@@ -16,6 +16,13 @@ static bool read_fill_rule(const char *text, void *setting)
     return choice >= 0;
 }
 
+static bool read_accel(const char *text, void *setting)
+{
+    int choice = find_choice(text, "bvh|presort|none"); // in the order of pv_accel
+    *(pv_accel *)setting = choice < 0 ? PV_ACCEL_BVH : (pv_accel)choice;
+    return choice >= 0;
+}
+
 static bool read_threads(const char *text, void *setting)
 {
     const char *end = read_whole_number(text, setting);
@@ -23,11 +30,13 @@ static bool read_threads(const char *text, void *setting)
 }
 
 static const cli_value FILL_RULE_VALUE = {.read = read_fill_rule, .expected = "evenodd or nonzero"};
+static const cli_value ACCEL_VALUE = {.read = read_accel, .expected = "bvh, presort or none"};
 static const cli_value THREADS_VALUE = {.read = read_threads, .expected = "a whole number, or 0 for all cores"};
 
 static const cli_option OPTIONS[] = {
     CLI_OPTION("fill-rule", "evenodd|nonzero", FILL_RULE_VALUE, scene.fill_rule,
                "what a self-crossing face covers (evenodd)"),
+    CLI_OPTION("accel", "bvh|presort|none", ACCEL_VALUE, render.accel, "how rays find their faces (bvh)"),
     CLI_OPTION("cull-back", NULL, FLAG_VALUE, render.cull_back, "rays pass through the backs of faces"),
     CLI_OPTION("threads", "N", THREADS_VALUE, scene.threads, "threads to use (all cores)"),
     CLI_OPTION("quiet", NULL, FLAG_VALUE, quiet, "no warnings and no progress bar", .letter = 'q'),

@@ -45,7 +45,7 @@ typedef struct {
     int16_t corners[PV_LANES]; // three vertex numbers of four bits
     uint32_t first_slot;       // triangle i is primitive slots[first_slot + i]
     float vertex_error; // PV_VERTEX_ERROR times the largest coordinate, and a share for an edge function's products
-    float span; // bounds the summed distances of an edge's ends from a ray through its triangle, in ray space
+    float span;         // bounds the summed distances of an edge's ends from a ray through its triangle, in ray space
     pv_lane_bits triangles;
     pv_lane_bits distinct; // without the copies of a lower primitive, which can never be seen first
     pv_lane_bits opaque;

@@ -528,8 +528,8 @@ PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker, pv_ref ref)
             pv_fetch_candidate(walk, walker);
             pv_candidate_step(walk, walker);
             if (walk->kind == PV_QUERY_FIRST) {
- pv_prune(walk, walker);
-}
+                pv_prune(walk, walker);
+            }
         }
     } else if (ref & PV_REF_POLYGON) {
         if (pv_polygon_step(walk, walker)) {

@@ -32,7 +32,7 @@ static inline pv_status check_options(const pv_scene *scene, const pv_query_opti
     if (!scene) {
         return fail_null(error, "scene");
     }
-    if ((unsigned)(*options)->accel > PV_ACCEL_NONE) {
+    if ((unsigned)(*options)->accel >= PV_ACCEL_KINDS) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "accel is %d, which is not a pv_accel", (int)(*options)->accel);
     }
     if ((*options)->threads < 0) {

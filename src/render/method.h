@@ -13,6 +13,7 @@ typedef struct {
     unsigned outputs;
     int grid; // a pixel has grid * grid samples
     bool shadows, cull_back;
+    pv_accel accel;
     int max_depth;
     float cutoff; // 0 traces the whole tree
     bool transparent;

@@ -32,6 +32,9 @@ static pv_status check_choices(const pv_render_options *options, pv_error *error
     if ((unsigned)options->method > PV_METHOD_RAY) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "method %d is not a pv_method", (int)options->method);
     }
+    if ((unsigned)options->accel >= PV_ACCEL_KINDS) {
+        return pv_fail(error, PV_ERROR_ARGUMENT, "accel %d is not a pv_accel", (int)options->accel);
+    }
     if ((unsigned)options->shadows > PV_SHADOWS_OFF) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "shadows %d is not a pv_shadows", (int)options->shadows);
     }
@@ -85,6 +88,7 @@ static pv_frame frame_of(const pv_scene *scene, const pv_render_options *options
         .grid = grid_of(options->samples),
         .shadows = options->shadows == PV_SHADOWS_AUTO ? usual_shadows : options->shadows == PV_SHADOWS_ON,
         .cull_back = options->cull_back,
+        .accel = options->accel,
         .max_depth = options->max_depth ? options->max_depth : DEFAULT_DEPTH,
         .cutoff = options->cutoff == 0 ? DEFAULT_CUTOFF : (float)fmax(options->cutoff, 0),
         .transparent = options->background == PV_BACKGROUND_TRANSPARENT,

@@ -65,7 +65,7 @@ static void *begin_tracer(const pv_frame *frame)
         return NULL;
     }
     pv_tracing *tracing = &shared->tracing;
-    const pv_tree *tree = pv_tree_of(frame->scene, PV_ACCEL_BVH, frame->threads);
+    const pv_tree *tree = pv_tree_of(frame->scene, frame->accel, frame->threads);
     tracing->tints = make_tints(frame->scene);
     if (!tree || !tracing->tints || !pv_shading_prepare(&tracing->shading, frame)) {
         end_tracer(shared);

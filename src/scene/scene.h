@@ -73,7 +73,15 @@ typedef struct {
     void (*destroy)(void *data);
 } pv_cache_slot;
 
-typedef enum { PV_CACHE_BVH, PV_CACHE_PRESORTED_LIST, PV_CACHE_PLAIN_LIST, PV_CACHE_CLOSED, PV_CACHE_SLOTS } pv_cache_id;
+typedef enum {
+    PV_CACHE_BVH,
+    PV_CACHE_PRESORTED_LIST,
+    PV_CACHE_PLAIN_LIST,
+    PV_CACHE_CLOSED,
+    PV_CACHE_BSP,
+    PV_CACHE_RASTER,
+    PV_CACHE_SLOTS
+} pv_cache_id;
 
 typedef struct {
     pthread_mutex_t lock;

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "polyvis.h"
+
+typedef struct {
+    int unused;
+} picture_settings;
