@@ -12,9 +12,14 @@ endforeach()
 target_link_libraries(test_output PRIVATE png)
 
 if(NOT CMAKE_CROSSCOMPILING)
-  find_program(PYTHON python3 REQUIRED)
-  add_test(NAME test_cli COMMAND ${PYTHON} tests/test_cli.py WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(test_cli PROPERTIES ENVIRONMENT POLYVIS_COMMAND=$<TARGET_FILE:polyvis>)
+  # The system's own Python comes first, since it sees the packages of scripts/packages/test.txt.
+  find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
+  file(GLOB cli_tests CONFIGURE_DEPENDS tests/test_cli*.py)
+  foreach(script ${cli_tests})
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME ${name} COMMAND ${PYTHON} ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT POLYVIS_COMMAND=$<TARGET_FILE:polyvis>)
+  endforeach()
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING AND NOT POLYVIS_SANITIZE)
