@@ -129,7 +129,7 @@ def pov_scene(scene: Scene, side: int, meshes: bool) -> str:
         "global_settings{assumed_gamma 1 max_trace_level 5}",
         f"background{{rgb {vectors(linear(scene.background))}}}",
         pov_camera(scene.view, side),
-        *(f"light_source{{{vectors(light)} rgb {len(scene.lights) ** -0.5}}}" for light in scene.lights),
+        *(f"light_source{{{vectors(light)} rgb {len(scene.lights) ** -0.7}}}" for light in scene.lights),
     ]
     for part in scene.parts:
         shapes = ["mesh{", *part.triangles, "}"] if meshes and part.triangles else part.triangles

@@ -152,7 +152,7 @@ static void nff_scene(void **state)
     (void)state;
     pv_scene *scene = must_load(SAMPLES "house.nff");
     assert_color(scene->background, half, quarter, 1);
-    assert_color(scene->lights[0].color, M_SQRT1_2, M_SQRT1_2, M_SQRT1_2);
+    assert_color(scene->lights[0].color, pow(2, -0.7), pow(2, -0.7), pow(2, -0.7));
     assert_color(scene->lights[1].color, 1, half, 0);
     const pv_material *floor_material = &scene->materials[scene->face_materials[0]];
     assert_color(floor_material->diffuse, 0.75, 0.75 * half, 0);

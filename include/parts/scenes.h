@@ -15,7 +15,23 @@ typedef struct {
     float transmit[3]; // of the refracted ray, and of light on its way to a shadow
     float ior;         // index of refraction behind the face; 0 means 1
     float emission[3];
+    int32_t texture; // multiplies the diffuse colour; 0 for none
 } pv_material;
+
+// What a texture shows beyond its edges.
+typedef enum { PV_WRAP_REPEAT, PV_WRAP_CLAMP, PV_WRAP_MIRROR } pv_wrap;
+
+// Texture coordinates run from (0, 0) at the picture's bottom left corner to (1, 1) at its top right.
+typedef struct {
+    const uint8_t *pixels; // sRGB, in packed rows from the top
+    int32_t width, height;
+    int32_t channels; // grey, grey and alpha, RGB or RGBA; 0 means 3. Alpha is not used
+    pv_wrap wrap[2];  // along u and v
+    bool nearest;     // magnified texels stay square
+} pv_texture;
+
+// Each face has one id of each kind. Id 0 is for faces that were given none, and its name is empty.
+typedef enum { PV_LABEL_OBJECT, PV_LABEL_GROUP, PV_LABEL_MATERIAL } pv_label;
 
 typedef enum { PV_LIGHT_POINT, PV_LIGHT_DIRECTIONAL } pv_light_kind;
 
@@ -40,6 +56,9 @@ typedef struct {
     pv_reals face_colors;       // optional, likewise; they outrank vertex colours
     int32_t material;           // of every face, when `face_materials` is NULL; 0 is the default material
     const int32_t *face_materials;
+    pv_reals vertex_uvs;   // optional: u, v. A face without them takes its texture's mean colour
+    pv_reals corner_uvs;   // optional, in their place: u, v for each of `indices`
+    int32_t object, group; // of every face, from pv_builder_add_label
 } pv_mesh;
 
 // A negative radius turns the surface inside out. Cones have no caps; equal radii make a cylinder.
@@ -59,7 +78,9 @@ typedef struct {
 
 typedef struct {
     pv_fill_rule fill_rule;
-    int threads; // 0 means all cores
+    int threads;      // 0 means all cores
+    const char *lod;  // CityJSON's level of detail, such as "1.2", or "2" for the highest 2.x; NULL for the highest
+    bool no_textures; // a file's pictures are not read
 } pv_scene_options;
 
 PV_API pv_builder *pv_builder_create(pv_error *error);
@@ -73,6 +94,12 @@ PV_API pv_status pv_builder_add_cone(pv_builder *builder, const pv_cone *cone, p
 PV_API pv_status pv_builder_add_light(pv_builder *builder, const pv_light *light, pv_error *error);
 PV_API pv_status pv_builder_add_material(pv_builder *builder, const pv_material *material, int32_t *id,
                                          pv_error *error);
+PV_API pv_status pv_builder_add_texture(pv_builder *builder, const pv_texture *texture, int32_t *id, pv_error *error);
+
+// Makes a new object or group. Names need not differ.
+PV_API pv_status pv_builder_add_label(pv_builder *builder, pv_label kind, const char *name, int32_t *id,
+                                      pv_error *error);
+PV_API pv_status pv_builder_name_material(pv_builder *builder, int32_t material, const char *name, pv_error *error);
 
 // Makes the scene and destroys the builder, whether or not it succeeds.
 PV_API pv_scene *pv_builder_commit(pv_builder *builder, const pv_scene_options *options, pv_error *error);
@@ -105,3 +132,12 @@ typedef struct {
 PV_API pv_status pv_scene_info(const pv_scene *scene, pv_info *info, pv_error *error);
 PV_API size_t pv_scene_warning_count(const pv_scene *scene);
 PV_API const char *pv_scene_warning(const pv_scene *scene, size_t index);
+
+// Ids run from 0 to below the count. A name is the file's own bytes, and lasts as long as the scene; NULL for a bad id.
+PV_API int32_t pv_scene_label_count(const pv_scene *scene, pv_label kind);
+PV_API const char *pv_scene_label_name(const pv_scene *scene, pv_label kind, int32_t id);
+
+// The ids of `count` faces, or of the first `count` if `faces` is NULL. Face -1 gives -1, so a face map becomes an
+// object map. `ids` may be `faces` itself.
+PV_API pv_status pv_scene_labels(const pv_scene *scene, pv_label kind, const int32_t *faces, size_t count, int32_t *ids,
+                                 pv_error *error);

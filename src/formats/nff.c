@@ -111,13 +111,13 @@ static bool read_light(pv_reader *reader)
            pv_allocated(reader, PV_PUSH(reader->builder->lights, light));
 }
 
-// A surface faces only some of the lights, so n of them share out more than 1: sqrt(n).
+// A surface faces only some of the lights, so n of them share out more than 1: n^0.3.
 static void share_light(pv_builder *builder)
 {
     for (size_t i = 0; i < builder->lights.count; i++) {
         float *color = builder->lights.items[i].color;
         if (color[0] == no_color) {
-            color[0] = color[1] = color[2] = 1 / sqrtf((float)builder->lights.count);
+            color[0] = color[1] = color[2] = (float)pow((double)builder->lights.count, -0.7);
         }
     }
     builder->ambient[0] = builder->ambient[1] = builder->ambient[2] = ambient;

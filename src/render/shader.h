@@ -6,6 +6,7 @@
 #include "base/simd/curves.h"
 #include "bvh/surface.h"
 #include "render/shading.h"
+#include "render/texture.h"
 
 typedef struct {
     vfloat3 geometric; // of unit length, on the viewer's side
@@ -181,6 +182,12 @@ PV_INLINE void pv_surface_at(pv_surface *surface, const pv_shading *shading, pv_
     if (scene->face_colors) {
         v_load_records(color, scene->face_colors, sizeof *scene->face_colors, faces);
         surface->diffuse = pv_paint_over(surface->diffuse, color);
+    }
+    if (PV_RARELY(scene->mappings)) {
+        // Copies, so that the untextured path keeps its own in registers.
+        pv_texture_query query = {*hits, {point[0], point[1]}, direction, wound, surface->diffuse};
+        pv_apply_textures(&query, shading);
+        surface->diffuse = query.color;
     }
     surface->mirrored = pv_reflect(direction, surface->normal);
 }

@@ -72,6 +72,9 @@ bool pv_shading_prepare(pv_shading *shading, const pv_frame *frame)
 {
     const pv_scene *scene = frame->scene;
     *shading = (pv_shading){.scene = scene, .lamp_count = scene->light_count ? scene->light_count : PV_LENGTH(RIG)};
+    shading->perspective = frame->camera.projection == PV_PERSPECTIVE;
+    shading->sample_spacing = (float)((shading->perspective ? 1 : scene->scale) / (frame->camera.fy * frame->grid));
+    shading->eye = pv_to_local(scene, pv_vec3_from(frame->camera.eye));
     shading->finishes = pv_table_alloc(scene->material_count, sizeof *shading->finishes);
     shading->lamps = pv_table_alloc(shading->lamp_count, sizeof *shading->lamps);
     if (!shading->finishes || !shading->lamps) {
@@ -103,7 +106,7 @@ void pv_shading_free(pv_shading *shading)
 // holed or self-crossing polygon. Along an edge they are linear, so neighbours agree.
 
 typedef struct {
-    double normal[4], color[4], total;
+    double normal[4], color[4], u, v, total;
 } blend;
 
 static void add_corner(blend *sum, const pv_scene *scene, uint32_t corner, double weight)
@@ -111,6 +114,10 @@ static void add_corner(blend *sum, const pv_scene *scene, uint32_t corner, doubl
     for (int i = 0; i < 4; i++) {
         sum->normal[i] += scene->normals ? weight * scene->normals[scene->polygon_normals[corner]].at[i] : 0;
         sum->color[i] += scene->vertex_colors ? weight * scene->vertex_colors[scene->polygon_corners[corner]].at[i] : 0;
+    }
+    if (scene->polygon_uv_offsets) {
+        sum->u += weight * scene->polygon_uv_offsets[corner].u;
+        sum->v += weight * scene->polygon_uv_offsets[corner].v;
     }
     sum->total += weight;
 }
@@ -134,19 +141,31 @@ static void add_ring(blend *sum, const pv_scene *scene, uint32_t first, uint32_t
     }
 }
 
-void pv_blend_polygon_corners(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_float4 *normal,
-                              pv_float4 *color)
+static blend blend_polygon(const pv_scene *scene, uint32_t primitive, pv_vec3 point, bool is_bent)
 {
     const pv_polygon *polygon = &scene->polygons[scene->primitives[primitive].vertex[0]];
     const uint32_t *starts = &scene->ring_starts[polygon->first_ring];
     blend sum = {0};
-    for (uint32_t ring = 0; polygon->varies && ring < polygon->ring_count; ring++) {
+    for (uint32_t ring = 0; (is_bent || polygon->varies) && ring < polygon->ring_count; ring++) {
         add_ring(&sum, scene, starts[ring], starts[ring + 1], point);
     }
     if (!(sum.total > 0)) {
         sum = (blend){0};
         add_corner(&sum, scene, starts[0], 1);
     }
+    return sum;
+}
+
+pv_uv pv_blend_polygon_uv_offsets(const pv_scene *scene, uint32_t primitive, pv_vec3 point)
+{
+    blend sum = blend_polygon(scene, primitive, point, true);
+    return (pv_uv){(float)(sum.u / sum.total), (float)(sum.v / sum.total)};
+}
+
+void pv_blend_polygon_corners(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_float4 *normal,
+                              pv_float4 *color)
+{
+    blend sum = blend_polygon(scene, primitive, point, false);
     for (int i = 0; i < 4; i++) {
         normal->at[i] = (float)(sum.normal[i] / sum.total);
         color->at[i] = (float)(sum.color[i] / sum.total);

@@ -27,6 +27,11 @@ typedef struct {
     float ambient[3];
     float sky[3]; // ambient light is times 1 + dot(sky, normal)
     bool any_emission, any_mirror, any_glass, any_inside_out;
+
+    // For textures. Neighbouring samples lie this far apart: in perspective, at a distance of 1 from the eye.
+    float sample_spacing;
+    bool perspective;
+    pv_vec3 eye; // local
 } pv_shading;
 
 // A scene without lights gets a rig that follows the camera. False without memory; free it either way.
@@ -36,3 +41,6 @@ void pv_shading_free(pv_shading *shading);
 // The normal and colour inside a whole polygon, from those of its corners. Each is zero where they have none.
 void pv_blend_polygon_corners(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_float4 *normal,
                               pv_float4 *color);
+
+// How far the texture coordinates inside a whole polygon stray from its mapping.
+pv_uv pv_blend_polygon_uv_offsets(const pv_scene *scene, uint32_t primitive, pv_vec3 point);

@@ -48,6 +48,11 @@ void pv_builder_destroy(pv_builder *builder)
     free(builder->materials.items);
     free(builder->lights.items);
     free((void *)builder->warnings.items);
+    free(builder->corner_uvs.items);
+    pv_textures_free(&builder->textures);
+    for (int kind = 0; kind < PV_LABEL_KINDS; kind++) {
+        pv_labels_free(&builder->labels[kind]);
+    }
     free(builder);
 }
 
@@ -103,6 +108,7 @@ static pv_status add_curved(pv_builder *builder, const pv_cone *cone, bool is_sp
         return status;
     }
     if (!PV_RESERVE(builder->curved, 1) || !PV_RESERVE(builder->face_ends, 1) ||
+        !pv_builder_use_label(builder, PV_LABEL_OBJECT, 0) || !pv_builder_use_label(builder, PV_LABEL_GROUP, 0) ||
         (cone->material != 0 &&
          !(PV_PAD(builder->face_materials, face) && PV_PUSH(builder->face_materials, cone->material)))) {
         return pv_fail_memory(error);
@@ -193,6 +199,10 @@ pv_status pv_builder_add_material(pv_builder *builder, const pv_material *materi
         if (!are_weights(fields[i].values, fields[i].count)) {
             return pv_fail(error, PV_ERROR_ARGUMENT, "material.%s must be finite and not negative", fields[i].name);
         }
+    }
+    if (material->texture < 0 || (size_t)material->texture > builder->textures.samplers.count) {
+        return pv_fail(error, PV_ERROR_ARGUMENT, "material.texture is %d, but there are %zu textures, counted from 1",
+                       material->texture, builder->textures.samplers.count);
     }
     pv_status status = pv_check_count(builder->materials.count, 1, "materials", error);
     if (status) {

@@ -34,10 +34,13 @@ struct pv_builder {
     PV_ARRAY(uint32_t) corner_normals; // optional: 1 + an index into `normals`, or PV_NO_NORMAL
     PV_ARRAY(pv_float4) vertex_colors; // optional: linear, with at[3] = 1
     PV_ARRAY(pv_float4) face_colors;   // optional, likewise
+    PV_ARRAY(pv_uv) corner_uvs;        // optional
     PV_ARRAY(int32_t) face_materials;  // optional
     PV_ARRAY(pv_material) materials;   // starts with the default material
     PV_ARRAY(pv_light) lights;
     PV_ARRAY(char *) warnings;
+    pv_textures textures;
+    pv_labels labels[PV_LABEL_KINDS];
 
     float ambient[3]; // starts as a default that suits lights which add up to about 1
     bool has_background;
@@ -61,6 +64,27 @@ pv_status pv_check_count(size_t count, size_t extra, const char *things, pv_erro
      (PV_RESERVE(array, (length) - (array).count) &&                                                                   \
       (memset((array).items + (array).count, 0, ((length) - (array).count) * sizeof *(array).items),                   \
        (array).count = (length), true)))
+
+// How many of the items, which are in order and start with a uint32_t key, have a key below `key`.
+static inline size_t pv_count_below(const void *items, size_t count, size_t item_size, uint32_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (*(const uint32_t *)((const char *)items + middle * item_size) < key) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+// Faces from the next one on belong to this object or group. False without memory.
+static inline bool pv_builder_use_label(pv_builder *builder, pv_label kind, int32_t id)
+{
+    return pv_labels_start_run(&builder->labels[kind], builder->face_ends.count, id);
+}
 
 // Of unit length, or zero for a vector that has no direction.
 static inline pv_float4 pv_shading_normal(pv_vec3 vector)

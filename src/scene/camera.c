@@ -254,12 +254,17 @@ static pv_status stand_at_eye(pv_camera *camera, const pv_scene *scene, const pv
     if (status || view->ortho_height > 0) {
         return status;
     }
+    if (file && file->ortho_height > 0 && view->fov == 0) {
+        camera->projection = PV_ORTHOGRAPHIC;
+        camera->fx = camera->fy = camera->height / file->ortho_height;
+        return PV_OK;
+    }
     if (view->projection == PV_ORTHOGRAPHIC && !file) {
         status = frame(camera, scene, &target, error);
         store(camera->eye, eye);
         return status;
     }
-    double focal = file && view->fov == 0 ? focal_length(fmax(camera->height - 1, 1), file->angle)
+    double focal = file && view->fov == 0 ? focal_length(fmax(camera->height - !file->spans_edges, 1), file->angle)
                                           : focal_length(camera->height, view->fov > 0 ? view->fov : EYE_FOV);
     if (view->projection == PV_ORTHOGRAPHIC) {
         focal /= pv_dot(pv_sub(target, eye), pv_vec3_from(camera->forward)); // the target keeps its size

@@ -48,7 +48,8 @@ static bool complete_shading(pv_builder *builder)
         }
         normals[PV_NO_NORMAL] = (pv_float4){{0}};
     }
-    return (!builder->vertex_colors.count || PV_PAD(builder->vertex_colors, builder->vertices.count)) &&
+    return (!builder->corner_uvs.count || PV_PAD(builder->corner_uvs, builder->corners.count)) &&
+           (!builder->vertex_colors.count || PV_PAD(builder->vertex_colors, builder->vertices.count)) &&
            (!builder->face_colors.count || PV_PAD(builder->face_colors, builder->face_ends.count)) &&
            (!builder->face_materials.count || PV_PAD(builder->face_materials, builder->face_ends.count));
 }
@@ -140,6 +141,10 @@ static bool take_from_builder(pv_scene *scene, pv_builder *builder, size_t added
     scene->has_background = builder->has_background;
     scene->up = builder->up;
     scene->camera = builder->camera;
+    scene->textures = builder->textures;
+    builder->textures = (pv_textures){0};
+    memcpy(scene->labels, builder->labels, sizeof scene->labels);
+    memset(builder->labels, 0, sizeof builder->labels);
     return true;
 }
 
@@ -248,6 +253,7 @@ static pv_status fill_scene(commit_state *commit, pv_error *error)
     if (status) {
         return status;
     }
+    const uint32_t *corners = commit->builder->corners.items; // the scene may take them over
     if (!take_from_builder(scene, commit->builder, commit->total.added) || !make_tables(commit)) {
         return pv_fail_memory(error);
     }
@@ -256,7 +262,7 @@ static pv_status fill_scene(commit_state *commit, pv_error *error)
                     scene);
     pv_parallel_for(commit->threads, commit->batch_count, place_job, commit);
     bound_quadrics(scene);
-    return PV_OK;
+    return pv_map_textures(scene, commit->builder, corners) ? PV_OK : pv_fail_memory(error);
 }
 
 static pv_scene *make_scene(pv_builder *builder, pv_scene_options options, pv_error *error)

@@ -290,21 +290,6 @@ static bool judge_face(face_judge *judge, pv_face_kind *kind)
            (judge->outline.points.count == 0 || add_face(judge, kind));
 }
 
-// How many of the items, which are in order and start with a uint32_t key, have a key below `key`.
-static size_t count_below(const void *items, size_t count, size_t item_size, uint32_t key)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (*(const uint32_t *)((const char *)items + middle * item_size) < key) {
-            low = middle + 1;
-        } else {
-            count = middle;
-        }
-    }
-    return low;
-}
-
 static void add_corners_to_bounds(pv_batch *batch, const pv_builder *builder)
 {
     const pv_vec3 *vertices = builder->vertices.items;
@@ -327,10 +312,10 @@ void pv_batch_judge(pv_batch *batch, const pv_builder *builder, pv_fill_rule fil
 {
     batch->bounds = pv_bounds_empty();
     face_judge judge = {.builder = builder, .batch = batch, .fill_rule = fill_rule};
-    judge.next_hole = count_below(builder->holes.items, builder->holes.count, sizeof(pv_hole),
-                                  pv_face_start(builder, batch->first_face));
+    judge.next_hole = pv_count_below(builder->holes.items, builder->holes.count, sizeof(pv_hole),
+                                     pv_face_start(builder, batch->first_face));
     judge.next_curved =
-        count_below(builder->curved.items, builder->curved.count, sizeof(pv_curved_face), batch->first_face);
+        pv_count_below(builder->curved.items, builder->curved.count, sizeof(pv_curved_face), batch->first_face);
     bool has_holes = judge.next_hole < builder->holes.count &&
                      builder->holes.items[judge.next_hole].corner < pv_face_start(builder, batch->end_face);
     batch->plain = !has_holes && is_plain(batch, builder);

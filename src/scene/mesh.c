@@ -6,21 +6,31 @@
 
 #include <stdio.h>
 
-static inline pv_vec3 read_row(const pv_reals *reals, size_t row)
+static inline ptrdiff_t row_size(const pv_reals *reals, size_t columns)
 {
-    pv_vec3 doubles;
-    float floats[3];
-    ptrdiff_t packed = reals->type == PV_FLOAT32 ? sizeof floats : sizeof doubles;
+    return (ptrdiff_t)(columns * (reals->type == PV_FLOAT32 ? sizeof(float) : sizeof(double)));
+}
+
+static inline pv_vec3 read_columns(const pv_reals *reals, size_t row, size_t columns)
+{
+    pv_vec3 doubles = {{0}};
+    float floats[3] = {0};
+    ptrdiff_t packed = row_size(reals, columns);
     const char *bytes = (const char *)reals->data + (ptrdiff_t)row * (reals->stride ? reals->stride : packed);
     if (reals->type == PV_FLOAT32) {
-        memcpy(floats, bytes, sizeof floats);
+        memcpy(floats, bytes, columns * sizeof(float));
         return pv_vec3_make(floats[0], floats[1], floats[2]);
     }
-    memcpy(&doubles, bytes, sizeof doubles);
+    memcpy(&doubles, bytes, columns * sizeof(double));
     return doubles;
 }
 
-static pv_status check_reals(const pv_reals *reals, size_t rows, const char *name, pv_error *error)
+static inline pv_vec3 read_row(const pv_reals *reals, size_t row)
+{
+    return read_columns(reals, row, 3);
+}
+
+static pv_status check_reals(const pv_reals *reals, size_t rows, size_t columns, const char *name, pv_error *error)
 {
     if (!reals->data) {
         return PV_OK;
@@ -28,13 +38,13 @@ static pv_status check_reals(const pv_reals *reals, size_t rows, const char *nam
     if (reals->type != PV_FLOAT64 && reals->type != PV_FLOAT32) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s.type is neither PV_FLOAT64 nor PV_FLOAT32", name);
     }
-    ptrdiff_t packed = reals->type == PV_FLOAT32 ? 3 * sizeof(float) : 3 * sizeof(double);
+    ptrdiff_t packed = row_size(reals, columns);
     if (reals->stride != 0 && reals->stride > -packed && reals->stride < packed) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s.stride is %td, but a row takes %td bytes", name,
                        reals->stride, packed);
     }
     for (size_t row = 0; row < rows; row++) {
-        if (!pv_vec3_is_finite(read_row(reals, row))) {
+        if (!pv_vec3_is_finite(columns == 3 ? read_row(reals, row) : read_columns(reals, row, 2))) {
             return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s[%zu] is not finite", name, row);
         }
     }
@@ -115,6 +125,15 @@ static pv_status check_references(const pv_builder *builder, const pv_mesh *mesh
     return pv_builder_check_material(builder, mesh->face_materials[bad], name, error);
 }
 
+static pv_status check_label(const pv_labels *labels, int32_t id, const char *name, pv_error *error)
+{
+    if (id < 0 || id >= pv_labels_count(labels)) {
+        return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s is %d, but the %ss run from 0 to %d", name, id, name,
+                       pv_labels_count(labels) - 1);
+    }
+    return PV_OK;
+}
+
 static pv_status check_mesh(const pv_builder *builder, const pv_mesh *mesh, size_t *hole_count, pv_error *error)
 {
     if (mesh->vertex_count > 0 && !mesh->vertices.data) {
@@ -128,11 +147,20 @@ static pv_status check_mesh(const pv_builder *builder, const pv_mesh *mesh, size
     status = status ? status : pv_check_count(builder->face_ends.count, mesh->face_count, "faces", error);
     status = status ? status : check_rings(mesh, hole_count, error);
     status = status ? status : check_references(builder, mesh, error);
-    status = status ? status : check_reals(&mesh->vertices, mesh->vertex_count, "vertices", error);
+    status = status ? status : check_reals(&mesh->vertices, mesh->vertex_count, 3, "vertices", error);
     // A normal that is not finite counts as none: that is what dividing by a zero length leaves.
-    status = status ? status : check_reals(&mesh->vertex_normals, 0, "vertex_normals", error);
-    status = status ? status : check_reals(&mesh->vertex_colors, mesh->vertex_count, "vertex_colors", error);
-    return status ? status : check_reals(&mesh->face_colors, mesh->face_count, "face_colors", error);
+    status = status ? status : check_reals(&mesh->vertex_normals, 0, 3, "vertex_normals", error);
+    status = status ? status : check_reals(&mesh->vertex_colors, mesh->vertex_count, 3, "vertex_colors", error);
+    status = status ? status : check_reals(&mesh->vertex_uvs, mesh->vertex_count, 2, "vertex_uvs", error);
+    status = status ? status : check_reals(&mesh->corner_uvs, mesh->index_count, 2, "corner_uvs", error);
+    status = status ? status : check_label(&builder->labels[PV_LABEL_OBJECT], mesh->object, "object", error);
+    status = status ? status : check_label(&builder->labels[PV_LABEL_GROUP], mesh->group, "group", error);
+    return status ? status : check_reals(&mesh->face_colors, mesh->face_count, 3, "face_colors", error);
+}
+
+static bool has_uvs(const pv_mesh *mesh)
+{
+    return mesh->vertex_uvs.data || mesh->corner_uvs.data;
 }
 
 static bool has_materials(const pv_mesh *mesh)
@@ -158,7 +186,10 @@ static bool make_room(pv_builder *builder, const pv_mesh *mesh, size_t hole_coun
             (PV_RESERVE(builder->normals, mesh->vertex_count) && PV_PAD(builder->corner_normals, corners))) &&
            (!mesh->vertex_colors.data || PV_PAD(builder->vertex_colors, vertices)) &&
            (!mesh->face_colors.data || PV_PAD(builder->face_colors, faces)) &&
-           (!has_materials(mesh) || PV_PAD(builder->face_materials, faces));
+           (!has_uvs(mesh) || PV_PAD(builder->corner_uvs, corners)) &&
+           (!has_materials(mesh) || PV_PAD(builder->face_materials, faces)) &&
+           pv_builder_use_label(builder, PV_LABEL_OBJECT, mesh->object) &&
+           pv_builder_use_label(builder, PV_LABEL_GROUP, mesh->group);
 }
 
 static void copy_colors(pv_float4 *colors, size_t first, const pv_reals *reals, size_t count)
@@ -184,6 +215,11 @@ static void copy_shading(pv_builder *builder, const pv_mesh *mesh)
         for (size_t i = 0; i < mesh->vertex_count; i++) {
             builder->normals.items[builder->normals.count++] = pv_shading_normal(read_row(&mesh->vertex_normals, i));
         }
+    }
+    for (size_t i = 0; has_uvs(mesh) && i < mesh->index_count; i++) {
+        pv_vec3 uv = mesh->corner_uvs.data ? read_columns(&mesh->corner_uvs, i, 2)
+                                           : read_columns(&mesh->vertex_uvs, (size_t)mesh->indices[i], 2);
+        builder->corner_uvs.items[builder->corners.count + i] = (pv_uv){(float)uv.x, (float)uv.y};
     }
     copy_colors(builder->vertex_colors.items, builder->vertices.count, &mesh->vertex_colors, mesh->vertex_count);
     copy_colors(builder->face_colors.items, builder->face_ends.count, &mesh->face_colors, mesh->face_count);

@@ -21,13 +21,19 @@ void pv_scene_destroy(pv_scene *scene)
     for (size_t i = 0; i < scene->warning_count; i++) {
         free(scene->warnings[i]);
     }
-    void *tables[] = {scene->vertices,        scene->primitives, scene->planes,           scene->primitive_faces,
-                      scene->face_primitives, scene->polygons,   scene->ring_starts,      scene->polygon_corners,
-                      scene->quadrics,        scene->materials,  scene->face_materials,   scene->face_colors,
-                      scene->vertex_colors,   scene->normals,    scene->triangle_normals, scene->polygon_normals,
-                      scene->lights,          scene->cache,      (void *)scene->warnings};
+    void *tables[] = {scene->vertices,         scene->primitives,      scene->planes,
+                      scene->primitive_faces,  scene->face_primitives, scene->polygons,
+                      scene->ring_starts,      scene->polygon_corners, scene->quadrics,
+                      scene->materials,        scene->face_materials,  scene->face_colors,
+                      scene->vertex_colors,    scene->normals,         scene->triangle_normals,
+                      scene->polygon_normals,  scene->lights,          scene->cache,
+                      (void *)scene->warnings, scene->mappings,        scene->polygon_uv_offsets};
     for (size_t i = 0; i < PV_LENGTH(tables); i++) {
         free(tables[i]);
+    }
+    pv_textures_free(&scene->textures);
+    for (int kind = 0; kind < PV_LABEL_KINDS; kind++) {
+        pv_labels_free(&scene->labels[kind]);
     }
     free(scene);
 }

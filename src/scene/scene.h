@@ -10,6 +10,8 @@
 #include "base/memory.h"
 #include "geom/vec3.h"
 #include "polyvis.h"
+#include "scene/labels.h"
+#include "scene/texture.h"
 
 #include <pthread.h>
 
@@ -48,6 +50,8 @@ typedef struct {
 // A file's own camera. NFF's `angle` runs between the centres of the outermost pixels, at any image size.
 typedef struct {
     bool given;
+    bool spans_edges;    // the angle runs from the top edge to the bottom edge instead
+    double ortho_height; // above 0 for an orthographic camera
     pv_vec3 eye, target, up;
     double angle; // degrees
     int32_t width, height;
@@ -129,6 +133,11 @@ struct pv_scene {
     float background[3];
     pv_vec3 up; // the file format's
     pv_file_camera camera;
+
+    pv_textures textures;
+    pv_mapping *mappings;      // one a primitive; NULL when nothing has a texture
+    pv_uv *polygon_uv_offsets; // beside `polygon_corners`; NULL with `mappings`
+    pv_labels labels[PV_LABEL_KINDS];
 
     uint32_t input_vertex_count;
     uint32_t kind_counts[PV_FACE_KINDS];
