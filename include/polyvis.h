@@ -60,8 +60,6 @@ typedef struct {
 
 #include "parts/scenes.h"
 
-#include "parts/storage.h"
-
 // ---- Cameras
 
 typedef enum { PV_PERSPECTIVE, PV_ORTHOGRAPHIC } pv_projection;
@@ -204,6 +202,8 @@ PV_API pv_status pv_occluded_one(const pv_scene *scene, const pv_ray *ray, const
                                  bool *occluded, pv_error *error);
 
 #include "parts/pictures.h"
+
+#include "parts/storage.h"
 
 #include "parts/drawings.h"
 

@@ -130,6 +130,7 @@ typedef struct {
 } pv_info;
 
 PV_API pv_status pv_scene_info(const pv_scene *scene, pv_info *info, pv_error *error);
+PV_API size_t pv_scene_face_count(const pv_scene *scene); // without the pass over the scene that pv_scene_info takes
 PV_API size_t pv_scene_warning_count(const pv_scene *scene);
 PV_API const char *pv_scene_warning(const pv_scene *scene, size_t index);
 

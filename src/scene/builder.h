@@ -86,10 +86,11 @@ static inline bool pv_builder_use_label(pv_builder *builder, pv_label kind, int3
     return pv_labels_start_run(&builder->labels[kind], builder->face_ends.count, id);
 }
 
-// Of unit length, or zero for a vector that has no direction.
+// Of unit length, or zero for a vector that has no direction. Floats that it made come back unchanged, so a restored
+// scene shades as the saved one did.
 static inline pv_float4 pv_shading_normal(pv_vec3 vector)
 {
-    pv_vec3 unit = pv_direction_of(vector);
+    pv_vec3 unit = fabs(pv_dot(vector, vector) - 1) < 0x1p-22 ? vector : pv_direction_of(vector);
     return pv_vec3_is_finite(unit) ? (pv_float4){{(float)unit.x, (float)unit.y, (float)unit.z, 0}} : (pv_float4){{0}};
 }
 

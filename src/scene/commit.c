@@ -114,6 +114,23 @@ static pv_status tally(commit_state *commit, pv_error *error)
     return status ? status : pv_check_count(commit->builder->vertices.count, total->added, "vertices", error);
 }
 
+// The local frame is exact within the scene's bounds, but may round a corner that adds no area to its face.
+static bool keep_rounded_vertices(const pv_scene *scene, pv_builder *builder)
+{
+    size_t count = builder->vertices.count;
+    size_t exact = 0;
+    for (const pv_vec3 *vertex = scene->vertices; exact < count; vertex++, exact++) {
+        if (!pv_vec3_equal(pv_to_world(scene, pv_to_local(scene, *vertex)), *vertex)) {
+            break;
+        }
+    }
+    if (exact == count) {
+        return true;
+    }
+    builder->vertices.items = malloc(count * sizeof(pv_vec3));
+    return builder->vertices.items && memcpy(builder->vertices.items, scene->vertices, count * sizeof(pv_vec3));
+}
+
 static bool take_from_builder(pv_scene *scene, pv_builder *builder, size_t added)
 {
     if (!PV_RESERVE(builder->vertices, added) || (builder->normals.count && !PV_RESERVE(builder->normals, added)) ||
@@ -145,7 +162,7 @@ static bool take_from_builder(pv_scene *scene, pv_builder *builder, size_t added
     builder->textures = (pv_textures){0};
     memcpy(scene->labels, builder->labels, sizeof scene->labels);
     memset(builder->labels, 0, sizeof builder->labels);
-    return true;
+    return keep_rounded_vertices(scene, builder);
 }
 
 static void *new_table(size_t count, size_t item_size, bool *whole)
@@ -244,7 +261,6 @@ static pv_status fill_scene(commit_state *commit, pv_error *error)
     if (!scene->cache) {
         return pv_fail_memory(error);
     }
-    scene->cache->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (!complete_shading(commit->builder)) {
         return pv_fail_memory(error);
     }
@@ -309,6 +325,13 @@ pv_scene *pv_builder_commit(pv_builder *builder, const pv_scene_options *options
     } else {
         scene = make_scene(builder, chosen, error);
     }
-    pv_builder_destroy(builder);
+    if (!scene) {
+        pv_builder_destroy(builder);
+        return NULL;
+    }
+    if (!builder->corners.items && builder->corners.count > 0) {
+        free(TAKE(builder->face_ends)); // all are triangles
+    }
+    scene->source = builder;
     return scene;
 }

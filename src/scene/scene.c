@@ -3,6 +3,7 @@
 #include "scene/scene.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 void pv_scene_destroy(pv_scene *scene)
 {
@@ -16,8 +17,8 @@ void pv_scene_destroy(pv_scene *scene)
                 slot->destroy(data);
             }
         }
-        pthread_mutex_destroy(&scene->cache->lock);
     }
+    pv_builder_destroy(scene->source);
     for (size_t i = 0; i < scene->warning_count; i++) {
         free(scene->warnings[i]);
     }
@@ -38,6 +39,11 @@ void pv_scene_destroy(pv_scene *scene)
     free(scene);
 }
 
+size_t pv_scene_face_count(const pv_scene *scene)
+{
+    return scene ? scene->face_count : 0;
+}
+
 size_t pv_scene_warning_count(const pv_scene *scene)
 {
     return scene ? scene->warning_count : 0;
@@ -48,6 +54,15 @@ const char *pv_scene_warning(const pv_scene *scene, size_t index)
     return index < pv_scene_warning_count(scene) ? scene->warnings[index] : NULL;
 }
 
+// Not a mutex: a child of fork() would inherit it locked, without the thread that could unlock it.
+static void lock(pv_cache *cache)
+{
+    pid_t process = getpid();
+    while (atomic_exchange(&cache->locked_by, process) == process) {
+        usleep(200);
+    }
+}
+
 void *pv_scene_cached(const pv_scene *scene, pv_cache_id id, void *(*make)(const pv_scene *scene, int threads),
                       void (*destroy)(void *data), int threads)
 {
@@ -56,13 +71,13 @@ void *pv_scene_cached(const pv_scene *scene, pv_cache_id id, void *(*make)(const
     if (data) {
         return data;
     }
-    pthread_mutex_lock(&scene->cache->lock);
+    lock(scene->cache);
     data = atomic_load(&slot->data);
     if (!data) {
         data = make(scene, threads);
         slot->destroy = destroy;
         atomic_store(&slot->data, data);
     }
-    pthread_mutex_unlock(&scene->cache->lock);
+    atomic_store(&scene->cache->locked_by, 0);
     return data;
 }

@@ -88,7 +88,7 @@ typedef enum {
 } pv_cache_id;
 
 typedef struct {
-    pthread_mutex_t lock;
+    _Atomic(pid_t) locked_by; // a process, or 0
     pv_cache_slot slots[PV_CACHE_SLOTS];
 } pv_cache;
 
@@ -144,6 +144,9 @@ struct pv_scene {
     size_t warning_count;
     char **warnings;
 
+    // What commit left of the builder: the faces as they were given, for pv_scene_save. Arrays that the scene took
+    // over have their counts but no items.
+    pv_builder *source;
     pv_cache *cache;
 };
 
