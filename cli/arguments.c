@@ -103,9 +103,10 @@ pv_status read_arguments(const cli_command *command, char *const *words, cli_set
                            command->name, command->usage);
         }
     }
-    if (command->operands[operands] && !settings->help && !settings->version) {
-        return pv_fail(error, PV_ERROR_ARGUMENT, "%s is missing; usage: polyvis %s %s", command->operands[operands],
-                       command->name, command->usage);
+    const char *missing = command->operands[operands];
+    if (missing && missing[0] != '[' && !settings->help && !settings->version) {
+        return pv_fail(error, PV_ERROR_ARGUMENT, "%s is missing; usage: polyvis %s %s", missing, command->name,
+                       command->usage);
     }
     return PV_OK;
 }

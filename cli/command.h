@@ -52,7 +52,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *summary;
-    const char *operands[MAX_OPERANDS + 1]; // their names, then NULL
+    const char *operands[MAX_OPERANDS + 1]; // their names, in brackets if optional, then NULL
     const char *usage;                      // what follows the name in the usage line
     const char *description;
     const cli_group *groups[MAX_GROUPS + 1]; // then NULL
