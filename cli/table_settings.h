@@ -3,5 +3,8 @@
 #include "polyvis.h"
 
 typedef struct {
-    int unused;
+    pv_table_files files; // but for the input, which is an operand
+    pv_cast_kind query;
+    bool barycentric;
+    const char *property;
 } table_settings;
