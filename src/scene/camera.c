@@ -14,21 +14,20 @@ typedef struct {
     double azimuth, elevation; // degrees
 } view_angles;
 
-// Exact at right angles, so that a view from the front or the top looks straight along an axis.
-static double sine(double degrees)
+double pv_sine(double degrees)
 {
     return fmod(degrees, 180) == 0 ? 0 : sin(fmod(degrees, 360) * (M_PI / 180));
 }
 
 static double cosine(double degrees)
 {
-    return sine(fmod(degrees, 360) + 90);
+    return pv_sine(fmod(degrees, 360) + 90);
 }
 
 // In pixels, for `pixels` that span `degrees`.
 static double focal_length(double pixels, double degrees)
 {
-    return pixels / 2 * cosine(degrees / 2) / sine(degrees / 2);
+    return pixels / 2 * cosine(degrees / 2) / pv_sine(degrees / 2);
 }
 
 static void store(double to[3], pv_vec3 from)
@@ -177,9 +176,9 @@ static void turn_to(pv_camera *camera, pv_vec3 up, view_angles angles)
     pv_vec3 towards_front = pv_dominant_axis(up) == 2 ? pv_vec3_make(0, -up.z, 0) : pv_vec3_make(0, 0, 1);
     pv_vec3 right = pv_normalize(pv_cross(up, towards_front));
     pv_vec3 front = pv_cross(right, up);
-    pv_vec3 level = pv_add(pv_scale(front, cosine(angles.azimuth)), pv_scale(right, sine(angles.azimuth)));
+    pv_vec3 level = pv_add(pv_scale(front, cosine(angles.azimuth)), pv_scale(right, pv_sine(angles.azimuth)));
     set_axes(camera, pv_cross(up, level),
-             pv_sub(pv_scale(level, -cosine(angles.elevation)), pv_scale(up, sine(angles.elevation))));
+             pv_sub(pv_scale(level, -cosine(angles.elevation)), pv_scale(up, pv_sine(angles.elevation))));
 }
 
 // No plane is seen nearly edge-on from all three of these.
@@ -286,6 +285,15 @@ static pv_status deliver(pv_camera *to, const pv_camera *made, pv_error *error)
     return status;
 }
 
+pv_vec3 pv_view_up(const pv_scene *scene, const pv_view *view)
+{
+    pv_vec3 up = pv_vec3_from(view->up);
+    if (pv_sum_norm(up) == 0 && scene) {
+        up = scene->camera.given && pv_sum_norm(scene->camera.up) > 0 ? scene->camera.up : scene->up;
+    }
+    return pv_sum_norm(up) == 0 ? pv_vec3_make(0, 1, 0) : pv_direction_of(up);
+}
+
 pv_status pv_camera_from_view(pv_camera *camera, const pv_scene *scene, const pv_view *view, pv_error *error)
 {
     static const pv_view default_view = {0};
@@ -300,11 +308,7 @@ pv_status pv_camera_from_view(pv_camera *camera, const pv_scene *scene, const pv
     if (view->ortho_height > 0) {
         made.fx = made.fy = made.height / view->ortho_height;
     }
-    pv_vec3 up = pv_vec3_from(view->up);
-    if (pv_sum_norm(up) == 0) {
-        up = file && pv_sum_norm(file->up) > 0 ? file->up : scene ? scene->up : pv_vec3_make(0, 1, 0);
-    }
-    up = pv_direction_of(up);
+    pv_vec3 up = pv_view_up(scene, view);
     status = view->has_eye || (file && !view->has_angles) ? stand_at_eye(&made, scene, view, file, up, error)
                                                           : stand_back(&made, scene, view, up, error);
     return status ? status : deliver(camera, &made, error);
