@@ -10,6 +10,11 @@ typedef enum { PV_BACKGROUND_AUTO, PV_BACKGROUND_COLOR, PV_BACKGROUND_TRANSPAREN
 
 enum { PV_OUTPUT_COLOR = 1, PV_OUTPUT_DEPTH = 2, PV_OUTPUT_NORMAL = 4, PV_OUTPUT_FACE = 8 };
 
+// In pixels.
+typedef struct {
+    int32_t x, y, width, height;
+} pv_rectangle;
+
 typedef struct {
     pv_method method;
     unsigned outputs; // PV_OUTPUT_ flags; 0 means colour

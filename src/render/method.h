@@ -10,6 +10,7 @@ enum { PV_BAND_ROWS = 16 };
 typedef struct {
     const pv_scene *scene;
     pv_camera camera;
+    pv_rectangle region; // of the camera's picture; never empty
     unsigned outputs;
     int grid; // a pixel has grid * grid samples
     bool shadows, cull_back;
