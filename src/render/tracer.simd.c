@@ -171,6 +171,7 @@ static void trace_tile(tracer *worker, const piece *part, uint32_t left, uint32_
                        uint32_t doubts[PV_LANES])
 {
     const shared_tracer *shared = worker->shared;
+    const pv_rectangle *region = &shared->tracing.frame->region;
     pv_paths *tile = &worker->tile;
     for (size_t group = 0; group < PV_LANES; group++) {
         vint column = (int32_t)(left + group_column(group)) + (vi_lane_numbers() & (GROUP_COLUMNS - 1));
@@ -180,8 +181,10 @@ static void trace_tile(tracer *worker, const piece *part, uint32_t left, uint32_
         vi_store(tile->sample + group * PV_LANES, (row * (int32_t)part->stride + column) | (int32_t)PV_PATH_DIRECT);
         pv_sample_places places = pv_place_samples(part->grid, column, row);
         for (int half = 0; half < 2; half++) {
-            vdouble x = (v_widen(places.pixel[0], half) + (double)part->x) + v_widen(places.offset[0], half);
-            vdouble y = (v_widen(places.pixel[1], half) + (double)part->band->y) + v_widen(places.offset[1], half);
+            vdouble x =
+                (v_widen(places.pixel[0], half) + (double)(region->x + part->x)) + v_widen(places.offset[0], half);
+            vdouble y = (v_widen(places.pixel[1], half) + (double)(region->y + part->band->y)) +
+                        v_widen(places.offset[1], half);
             pv_aim_camera_rays(&shared->lens, x, y, pv_half_bits(settled[group], half), &tile->rays,
                                group * PV_LANES + (size_t)half * PV_HALF);
         }
