@@ -3,5 +3,5 @@
 #include "polyvis.h"
 
 typedef struct {
-    int unused;
+    int turntable; // frames; 0 for one picture
 } picture_settings;

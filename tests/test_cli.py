@@ -161,7 +161,7 @@ class CommandTest(unittest.TestCase):
 
     def test_camera_and_maps(self):
         camera = "--eye -0.5,0,3 --target=-0.5,0,0 --up y --ortho 6"
-        self.run_line(f"{SMALL} {camera} --depth d.npy --faces f.npy --normals n.npy --stats s.json --samples 1")
+        self.run_line(f"{SMALL} {camera} --depth d.npy --faces f.npy --normals n.npy --stats s.json --method ray")
         depth, face, normal = (read_npy((self.folder / f"{name}.npy").read_bytes()) for name in "dfn")
         self.assertEqual(face.tolist()[6], [-1] * 7 + [0] * 4 + [-1] * 5)
         self.assertEqual((depth[6, 8], depth[0, 0], normal.tolist()[6][8]), (3, math.inf, [0, 0, 1]))

@@ -188,10 +188,10 @@ static void the_depth_scale_fits_at_any_distance(void **state)
     for (int trial = 0; trial < 1000; trial++) {
         double distance = pow(10, random_between(&seed, -2, 12));
         camera.eye[2] = 10 - distance;
-        assert_in_range(lround(distance * pv_fitting_depth_scale(*state, &camera)), 26000, 65535);
+        assert_in_range(lround(distance * pv_depth_scale(*state, &camera, 1)), 26000, 65535);
     }
     camera.eye[2] = 20;
-    assert_true(pv_fitting_depth_scale(*state, &camera) == 1);
+    assert_true(pv_depth_scale(*state, &camera, 1) == 1);
 }
 
 static void a_depth_that_does_not_fit_is_an_error(void **state)

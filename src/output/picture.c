@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/parallel.h"
+#include "output/face_lists.h"
 #include "output/npy.h"
 #include "output/pixels.h"
 #include "output/png.h"
@@ -14,7 +15,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef enum { COLOR, DEPTH, NORMAL, FACE, LAYER_COUNT, STATS = LAYER_COUNT, FILE_COUNT } file_id;
+typedef enum { COLOR, DEPTH, NORMAL, FACE, LAYER_COUNT, STATS = LAYER_COUNT, SPANS, COUNTS, FILE_COUNT } file_id;
 
 static const struct {
     const char *what, *endings;
@@ -42,6 +43,7 @@ typedef struct {
     png_layer pngs[LAYER_COUNT];
     double depth_scale;
     char depth_scale_text[PV_NUMBER_TEXT];
+    pv_face_lists lists;
     pv_band_sink sink;
 } picture_writer;
 
@@ -52,11 +54,13 @@ static void plan_png(picture_writer *writer, file_id id)
     bool has_alpha = id == COLOR && frame->transparent;
     layer->get_row = has_alpha ? pv_rgba_row : LAYERS[id].png_row;
     layer->png = (pv_png){.layout = has_alpha ? PV_PNG_RGBA : LAYERS[id].layout,
-                          .width = frame->camera.width,
-                          .height = frame->camera.height,
+                          .width = frame->region.width,
+                          .height = frame->region.height,
                           .srgb = id == COLOR};
     if (id == DEPTH) {
-        writer->depth_scale = pv_fitting_depth_scale(frame->scene, &frame->camera);
+        if (writer->depth_scale == 0) {
+            writer->depth_scale = pv_depth_scale(frame->scene, &frame->camera, 1);
+        }
         pv_format_number(writer->depth_scale_text, writer->depth_scale);
         layer->png.keyword = "depth_scale";
         layer->png.text = writer->depth_scale_text;
@@ -96,6 +100,16 @@ static pv_status plan_layers(picture_writer *writer, pv_error *error)
     for (file_id id = 0; id < LAYER_COUNT && status == PV_OK; id++) {
         status = writer->files[id].path ? plan_layer(writer, id, error) : PV_OK;
     }
+    for (file_id id = SPANS; id <= COUNTS && status == PV_OK; id++) {
+        const pv_output *file = &writer->files[id];
+        if (file->path && !file->in_place && !pv_output_ends_with(file, ".csv")) {
+            return pv_fail(error, PV_ERROR_ARGUMENT, "%s: the name of a list must end in .csv", file->path);
+        }
+        frame->outputs |= file->path ? PV_OUTPUT_FACE : 0;
+    }
+    if (status == PV_OK && writer->depth_scale > 0 && !writer->pngs[DEPTH].get_row) {
+        return pv_fail(error, PV_ERROR_ARGUMENT, "a depth scale is only for a depth map that is written as .png");
+    }
     if (status == PV_OK && !frame->outputs) {
         frame->outputs = PV_OUTPUT_COLOR; // stats alone describe the picture
         return writer->files[STATS].path ? PV_OK : pv_fail(error, PV_ERROR_ARGUMENT, "no output has a path");
@@ -105,14 +119,14 @@ static pv_status plan_layers(picture_writer *writer, pv_error *error)
 
 static pv_status write_headers(picture_writer *writer, pv_error *error)
 {
-    const pv_camera *camera = &writer->job->frame.camera;
-    pv_status status = PV_OK;
+    const pv_frame *frame = &writer->job->frame;
+    pv_status status = pv_face_lists_begin(&writer->lists, frame->scene->face_count, error);
     for (file_id id = 0; id < LAYER_COUNT && status == PV_OK; id++) {
         pv_output *file = &writer->files[id];
         if (writer->pngs[id].get_row) {
             status = pv_png_write_header(&writer->pngs[id].png, file, error);
         } else if (file->path) {
-            const int64_t shape[] = {camera->height, camera->width, LAYERS[id].channels};
+            const int64_t shape[] = {frame->region.height, frame->region.width, LAYERS[id].channels};
             status = pv_npy_write_header(file, LAYERS[id].npy_type, shape, LAYERS[id].channels > 1 ? 3 : 2, error);
         }
     }
@@ -135,11 +149,12 @@ static pv_status write_band(void *context, const pv_band *band, const void *enco
 {
     picture_writer *writer = context;
     if (writer->pngs[DEPTH].get_row && !pv_depths_fit(&(pv_pixel_source){band, writer->depth_scale})) {
-        return pv_fail(error, PV_ERROR_LIMIT, "%s: a depth does not fit in 16 bits at a scale of %s; write .npy",
+        return pv_fail(error, PV_ERROR_LIMIT,
+                       "%s: a depth does not fit in 16 bits at a scale of %s; give a smaller one, or write .npy",
                        writer->files[DEPTH].path, writer->depth_scale_text);
     }
     const void *planes[LAYER_COUNT] = {[DEPTH] = band->depth, [NORMAL] = band->normal, [FACE] = band->face};
-    pv_status status = PV_OK;
+    pv_status status = pv_face_lists_add(&writer->lists, band, error);
     for (file_id id = 0; id < LAYER_COUNT && status == PV_OK; id++) {
         pv_output *file = &writer->files[id];
         png_layer *layer = &writer->pngs[id];
@@ -156,7 +171,7 @@ static pv_status write_band(void *context, const pv_band *band, const void *enco
 
 static pv_status write_ends(picture_writer *writer, pv_error *error)
 {
-    pv_status status = PV_OK;
+    pv_status status = pv_face_lists_end(&writer->lists, error);
     for (file_id id = 0; id < LAYER_COUNT && status == PV_OK; id++) {
         if (writer->pngs[id].get_row) {
             status = pv_png_write_end(&writer->pngs[id].png, &writer->files[id], error);
@@ -200,6 +215,9 @@ pv_status pv_write_picture(pv_render_job *job, const pv_render_paths *paths, pv_
     if (!paths || !isfinite(paths->load_seconds)) {
         return pv_fail(error, PV_ERROR_ARGUMENT, paths ? "load_seconds is not finite" : "paths is NULL");
     }
+    if (!(paths->depth_scale >= 0 && isfinite(paths->depth_scale))) {
+        return pv_fail(error, PV_ERROR_ARGUMENT, "the depth scale must be positive and finite");
+    }
     double start = pv_seconds();
     picture_writer writer = {
         .job = job,
@@ -207,7 +225,11 @@ pv_status pv_write_picture(pv_render_job *job, const pv_render_paths *paths, pv_
                   [DEPTH].path = paths->depth,
                   [NORMAL].path = paths->normal,
                   [FACE].path = paths->face,
-                  [STATS].path = paths->stats},
+                  [STATS].path = paths->stats,
+                  [SPANS].path = paths->spans,
+                  [COUNTS].path = paths->visible_faces},
+        .depth_scale = paths->depth_scale,
+        .lists = {.spans_file = &writer.files[SPANS], .counts_file = &writer.files[COUNTS]},
         .sink = {.context = &writer, .encode = encode_band, .deliver = write_band},
     };
     pv_status status = pv_outputs_locate(writer.files, FILE_COUNT, error);
@@ -220,6 +242,7 @@ pv_status pv_write_picture(pv_render_job *job, const pv_render_paths *paths, pv_
         count_writing_time(&job->stats, start);
         status = write_stats(&writer, paths->load_seconds, error);
     }
+    pv_face_lists_free(&writer.lists);
     status = pv_outputs_finish(writer.files, FILE_COUNT, status, error);
     count_writing_time(&job->stats, start);
     return status;
@@ -228,10 +251,13 @@ pv_status pv_write_picture(pv_render_job *job, const pv_render_paths *paths, pv_
 pv_status pv_render_to_files(const pv_scene *scene, const pv_camera *camera, const pv_render_options *options,
                              const pv_render_paths *paths, pv_render_stats *stats, pv_error *error)
 {
-    pv_render_options without_outputs = options ? *options : (pv_render_options){0};
-    without_outputs.outputs = 0;
+    // All that the choice of method asks of the outputs is whether there is a picture.
+    pv_render_options wanted = options ? *options : (pv_render_options){0};
+    bool maps_alone = paths && !paths->color &&
+                      (paths->depth || paths->normal || paths->face || paths->spans || paths->visible_faces);
+    wanted.outputs = maps_alone ? PV_OUTPUT_FACE : PV_OUTPUT_COLOR;
     pv_render_job job;
-    pv_status status = pv_plan_render(&job, scene, camera, &without_outputs, error);
+    pv_status status = pv_plan_render(&job, scene, camera, &wanted, error);
     status = status ? status : pv_write_picture(&job, paths, error);
     if (stats) {
         *stats = job.stats;

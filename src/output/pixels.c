@@ -69,16 +69,26 @@ bool pv_depths_fit(const pv_pixel_source *source)
     return fit;
 }
 
-double pv_fitting_depth_scale(const pv_scene *scene, const pv_camera *camera)
+// In local units.
+static double farthest_depth(const pv_scene *scene, const pv_camera *camera)
 {
     pv_vec3 eye = pv_to_local(scene, pv_vec3_from(camera->eye));
-    double farthest = 0x1p-16; // in local units; covers the rounding of depths near the eye
+    double farthest = 0x1p-16; // covers the rounding of depths near the eye
     for (int axis = 0; axis < 3; axis++) {
         const pv_vec3 *corner = camera->forward[axis] > 0 ? &scene->high : &scene->low;
         farthest += (corner->at[axis] - eye.at[axis]) * camera->forward[axis];
     }
-    double limit = UINT16_MAX * scene->scale / farthest;
-    if (!isnormal(limit) || limit < 0) {
+    return farthest;
+}
+
+double pv_depth_scale(const pv_scene *scene, const pv_camera *cameras, int32_t count)
+{
+    double farthest = 0;
+    for (int32_t i = 0; scene && cameras && i < count; i++) {
+        farthest = fmax(farthest, farthest_depth(scene, &cameras[i]));
+    }
+    double limit = farthest > 0 ? UINT16_MAX * scene->scale / farthest : 0;
+    if (!isnormal(limit)) {
         return 1; // nothing lies in front of the eye
     }
     double exponent = floor(log10(limit));

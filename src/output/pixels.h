@@ -20,6 +20,3 @@ void pv_depth_row(const void *source, int32_t row, uint8_t *pixels);
 
 // Whether pv_depth_row can show every depth of the band.
 bool pv_depths_fit(const pv_pixel_source *source);
-
-// The largest scale of the form 1, 2 or 5 times a power of ten at which the scene's whole box fits.
-double pv_fitting_depth_scale(const pv_scene *scene, const pv_camera *camera);

@@ -68,7 +68,7 @@ static void *create_plane(const pv_frame *frame, unsigned output, size_t pixel_s
     if (!(frame->outputs & output)) {
         return NULL;
     }
-    void *plane = pv_table_alloc((size_t)frame->camera.width * PV_BAND_ROWS, pixel_size);
+    void *plane = pv_table_alloc((size_t)frame->region.width * PV_BAND_ROWS, pixel_size);
     *failed |= !plane;
     return plane;
 }
@@ -82,7 +82,7 @@ static band_buffer *create_buffer(const band_driver *driver)
     }
     buffer->encoded = pv_table_alloc(driver->sink->encoded_size, 1);
     bool failed = !buffer->encoded;
-    buffer->band.width = frame->camera.width;
+    buffer->band.width = frame->region.width;
     buffer->band.color = create_plane(frame, PV_OUTPUT_COLOR, 4, &failed);
     buffer->band.depth = create_plane(frame, PV_OUTPUT_DEPTH, sizeof(float), &failed);
     buffer->band.normal = create_plane(frame, PV_OUTPUT_NORMAL, 3 * sizeof(float), &failed);
@@ -151,8 +151,8 @@ static bool deliver_band(band_driver *driver)
 
 static void report_progress(band_driver *driver)
 {
-    const pv_camera *camera = &driver->job->frame.camera;
-    double done = (double)atomic_load(&driver->pixels_drawn) / ((double)camera->width * camera->height);
+    const pv_rectangle *region = &driver->job->frame.region;
+    double done = (double)atomic_load(&driver->pixels_drawn) / ((double)region->width * region->height);
     if (!pv_meter_report(&driver->job->meter, done) && stop(driver, PV_ERROR_CANCELLED)) {
         pv_fail_cancelled(driver->error);
     }
@@ -207,11 +207,13 @@ static bool take_band(band_driver *driver, bool is_caller, int32_t *index, band_
 static void draw_band(band_driver *driver, band_worker *worker, int32_t index, band_buffer *buffer)
 {
     pv_band *band = &buffer->band;
-    band->y = index * PV_BAND_ROWS;
-    int32_t rows_left = driver->job->frame.camera.height - band->y;
-    band->rows = rows_left < PV_BAND_ROWS ? rows_left : PV_BAND_ROWS;
+    const pv_rectangle *region = &driver->job->frame.region;
+    int32_t end = (index + 1) * PV_BAND_ROWS - region->y % PV_BAND_ROWS;
+    band->y = index ? end - PV_BAND_ROWS : 0;
+    band->rows = (end < region->height ? end : region->height) - band->y;
     for (int32_t x0 = 0, x1 = 0; x0 < band->width && running(driver); x0 = x1) {
-        x1 = band->width - x0 > driver->range_columns ? x0 + driver->range_columns : band->width;
+        x1 = x0 + driver->range_columns - (region->x + x0) % PV_TILE_COLUMNS;
+        x1 = x1 < band->width ? x1 : band->width;
         driver->job->method->draw(worker->state, band, x0, x1, &worker->stats);
         atomic_fetch_add(&driver->pixels_drawn, (int64_t)(x1 - x0) * band->rows);
         if (worker->is_caller) {
@@ -279,7 +281,7 @@ static pv_status run_driver(band_driver *driver)
     const pv_frame *frame = &driver->job->frame;
     int steps = RANGE_SAMPLES / (COLUMN_STEP * frame->grid * frame->grid);
     driver->range_columns = COLUMN_STEP * (steps > 1 ? steps : 1);
-    driver->band_count = (frame->camera.height - 1) / PV_BAND_ROWS + 1;
+    driver->band_count = (frame->region.y % PV_BAND_ROWS + frame->region.height - 1) / PV_BAND_ROWS + 1;
     int threads = pv_thread_count(frame->threads, (size_t)driver->band_count);
     driver->ring_length = RING_BANDS_PER_THREAD * threads;
     driver->ring = calloc((size_t)driver->ring_length, sizeof(band_buffer *));

@@ -51,5 +51,24 @@ PV_INLINE vint pv_film_units(vfloat light)
     return v_to_ints(v_clamp(light, 0, 1) * (float)PV_FILM_WHITE + 0.5F);
 }
 
+// Red, green, blue and alpha bytes, from each plane's sum over a pixel's samples.
+PV_INLINE vint pv_film_pixels(const vint light[4], int samples, bool transparent)
+{
+    float white = (float)(samples * PV_FILM_WHITE);
+    vfloat per_unit = v_set(1 / white);
+    vint rgba = vi_set((int32_t)0xff000000);
+    if (transparent) {
+        vfloat covered = v_max(white - __builtin_convertvector((vuint)light[PV_FILM_CLEAR], vfloat), v_set(0));
+        vint alpha = v_to_ints(covered * (255 / white) + 0.5F);
+        per_unit = v_select(vi_equal(alpha, vi_set(0)), v_set(0), 1.0F / covered);
+        rgba = (vint)((vuint)alpha << 24);
+    }
+#pragma GCC unroll 3
+    for (int color = 0; color < 3; color++) {
+        rgba |= v_srgb_byte(v_min(v_from_ints(light[color] & INT32_MAX) * per_unit, v_set(1))) << 8 * color;
+    }
+    return rgba;
+}
+
 // Averages each pixel's samples into the band's colours. It uses up the planes.
 void pv_film_develop(const pv_film *film, const pv_band *band);

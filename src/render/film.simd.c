@@ -36,7 +36,6 @@ PV_INLINE void sum_pixels(const pv_film *film, uint32_t *first_row, int grid)
 void pv_film_develop(const pv_film *film, const pv_band *band)
 {
     int grid = film->grid;
-    float white = (float)(grid * grid * PV_FILM_WHITE);
     for (int32_t row = 0; row < band->rows; row++) {
         size_t first = (size_t)row * (size_t)grid * film->stride;
         for (int plane = 0; grid > 1 && plane < 3 + film->transparent; plane++) {
@@ -44,21 +43,11 @@ void pv_film_develop(const pv_film *film, const pv_band *band)
         }
         uint8_t *pixels = band->color + 4 * ((size_t)row * (size_t)band->width + (size_t)film->x);
         for (int32_t column = 0; column < film->columns; column += PV_LANES) {
-            vfloat per_unit = v_set(1 / white);
-            vint rgba = vi_set((int32_t)0xff000000);
-            if (film->transparent) {
-                vfloat clear =
-                    __builtin_convertvector((vuint)vi_load(film->planes[PV_FILM_CLEAR] + first + column), vfloat);
-                vfloat covered = v_max(white - clear, v_set(0));
-                vint alpha = v_to_ints(covered * (255 / white) + 0.5F);
-                per_unit = v_select(vi_equal(alpha, vi_set(0)), v_set(0), 1.0F / covered);
-                rgba = (vint)((vuint)alpha << 24);
+            vint light[4] = {0};
+            for (int plane = 0; plane < 3 + film->transparent; plane++) {
+                light[plane] = vi_load(film->planes[plane] + first + column);
             }
-#pragma GCC unroll 3
-            for (int color = 0; color < 3; color++) {
-                vfloat light = v_from_ints(vi_load(film->planes[color] + first + column) & INT32_MAX) * per_unit;
-                rgba |= v_srgb_byte(v_min(light, v_set(1))) << 8 * color;
-            }
+            vint rgba = pv_film_pixels(light, grid * grid, film->transparent);
             if (film->columns - column >= PV_LANES) {
                 vi_store(pixels + 4 * (size_t)column, rgba);
             } else {

@@ -4,7 +4,7 @@
 
 #include "scene/scene.h"
 
-enum { PV_BAND_ROWS = 16 };
+enum { PV_BAND_ROWS = 16, PV_TILE_COLUMNS = 64, PV_MAX_GRID = 16 };
 
 // The options, checked and with the defaults filled in.
 typedef struct {
@@ -29,9 +29,11 @@ typedef struct {
     // One thread's scratch space. NULL without memory.
     void *(*create_worker)(const void *shared);
     void (*destroy_worker)(void *worker);
-    // Fills columns `x0` up to `x1` of the band's outputs, and adds the rays it traced to `stats`. The band starts at
-    // a multiple of PV_BAND_ROWS and has at most that many rows. No pixel depends on how the picture is cut.
+    // Fills columns `x0` up to `x1` of the band's outputs, and adds the rays it traced to `stats`. Rows and columns
+    // count from the region's corner. In the whole picture, the band lies between two neighbouring multiples of
+    // PV_BAND_ROWS. No pixel depends on how the picture is cut.
     void (*draw)(void *worker, const pv_band *band, int32_t x0, int32_t x1, pv_render_stats *stats);
 } pv_method_table;
 
 PV_ISA_DECLARE(pv_method_table, pv_tracer);
+PV_ISA_DECLARE(pv_method_table, pv_scanline);

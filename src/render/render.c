@@ -8,7 +8,6 @@
 
 enum {
     DEFAULT_GRID = 2,
-    MAX_GRID = 16,
     DEFAULT_DEPTH = 5,
     MAX_DEPTH = 64,
     ALL_OUTPUTS = PV_OUTPUT_COLOR | PV_OUTPUT_DEPTH | PV_OUTPUT_NORMAL | PV_OUTPUT_FACE,
@@ -19,7 +18,7 @@ static const float DEFAULT_CUTOFF = 1.0F / 512;
 // 0 when `samples` is not an allowed square.
 static int grid_of(int samples)
 {
-    for (int grid = 1; grid <= MAX_GRID; grid++) {
+    for (int grid = 1; grid <= PV_MAX_GRID; grid++) {
         if (grid * grid == samples) {
             return grid;
         }
@@ -29,7 +28,7 @@ static int grid_of(int samples)
 
 static pv_status check_choices(const pv_render_options *options, pv_error *error)
 {
-    if ((unsigned)options->method > PV_METHOD_RAY) {
+    if ((unsigned)options->method > PV_METHOD_SCANLINE) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "method %d is not a pv_method", (int)options->method);
     }
     if ((unsigned)options->accel >= PV_ACCEL_KINDS) {
@@ -37,6 +36,9 @@ static pv_status check_choices(const pv_render_options *options, pv_error *error
     }
     if ((unsigned)options->shadows > PV_SHADOWS_OFF) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "shadows %d is not a pv_shadows", (int)options->shadows);
+    }
+    if (options->shadows == PV_SHADOWS_ON && options->method > PV_METHOD_RAY) {
+        return pv_fail(error, PV_ERROR_ARGUMENT, "only rays cast shadows; use the method auto or ray, or no shadows");
     }
     if ((unsigned)options->background > PV_BACKGROUND_TRANSPARENT) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "background %d is not a pv_background", (int)options->background);
@@ -51,7 +53,7 @@ static pv_status check_numbers(const pv_render_options *options, pv_error *error
 {
     if (!grid_of(options->samples)) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "samples must be a square (1, 4, 9, 16, ... %d), not %d",
-                       MAX_GRID * MAX_GRID, options->samples);
+                       PV_MAX_GRID * PV_MAX_GRID, options->samples);
     }
     if (options->max_depth < 0 || options->max_depth > MAX_DEPTH) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "max depth must be from 1 to %d, not %d", MAX_DEPTH,
@@ -100,6 +102,68 @@ static pv_frame frame_of(const pv_scene *scene, const pv_render_options *options
     return frame;
 }
 
+static unsigned effects_of(const pv_material *material)
+{
+    unsigned effects = 0;
+    for (int i = 0; i < 3; i++) {
+        effects |=
+            (material->reflect[i] > 0 ? PV_OMITTED_MIRRORS : 0) | (material->transmit[i] > 0 ? PV_OMITTED_GLASS : 0);
+    }
+    return effects;
+}
+
+// What only rays can put in the picture, as PV_OMITTED_ flags. A material that no face has does not count.
+static unsigned ray_effects(const pv_frame *frame)
+{
+    const pv_scene *scene = frame->scene;
+    if (!(frame->outputs & PV_OUTPUT_COLOR)) {
+        return 0;
+    }
+    unsigned possible = 0;
+    for (uint32_t i = 0; frame->max_depth > 1 && i < scene->material_count; i++) {
+        possible |= effects_of(&scene->materials[i]);
+    }
+    unsigned found = 0;
+    for (uint32_t i = 0; found != possible && i < scene->primitive_count; i++) {
+        found |= effects_of(&scene->materials[pv_material_of(scene, i)]);
+    }
+    return found | (frame->shadows ? PV_OMITTED_SHADOWS : 0);
+}
+
+static void choose_method(pv_render_job *job, pv_method method)
+{
+    unsigned effects = ray_effects(&job->frame);
+    if (method == PV_METHOD_AUTO) {
+        method = effects || job->frame.accel != PV_ACCEL_BVH ? PV_METHOD_RAY : PV_METHOD_SCANLINE;
+    }
+    job->stats.method = method;
+    if (method == PV_METHOD_RAY) {
+        job->method = PV_ISA_SELECT(pv_tracer, job->frame.scene->isa);
+        return;
+    }
+    job->method = PV_ISA_SELECT(pv_scanline, job->frame.scene->isa);
+    job->stats.omitted = effects;
+    job->frame.shadows = false;
+}
+
+static pv_status choose_region(pv_frame *frame, pv_rectangle region, pv_error *error)
+{
+    int32_t width = frame->camera.width;
+    int32_t height = frame->camera.height;
+    if (!region.x && !region.y && !region.width && !region.height) {
+        region = (pv_rectangle){0, 0, width, height};
+    }
+    if (region.x < 0 || region.y < 0 || region.width < 1 || region.height < 1 || region.width > width - region.x ||
+        region.height > height - region.y) {
+        return pv_fail(
+            error, PV_ERROR_ARGUMENT,
+            "the region %d,%d,%d,%d (x, y, width, height) must hold a pixel and lie within the %dx%d picture", region.x,
+            region.y, region.width, region.height, width, height);
+    }
+    frame->region = region;
+    return PV_OK;
+}
+
 pv_status pv_plan_render(pv_render_job *job, const pv_scene *scene, const pv_camera *camera,
                          const pv_render_options *options, pv_error *error)
 {
@@ -113,12 +177,13 @@ pv_status pv_plan_render(pv_render_job *job, const pv_scene *scene, const pv_cam
         return PV_ERROR_ARGUMENT;
     }
     job->frame = frame_of(scene, options);
-    job->method = PV_ISA_SELECT(pv_tracer, scene->isa);
-    if (!camera) {
-        return pv_camera_from_view(&job->frame.camera, scene, &(pv_view){0}, error);
+    choose_method(job, options->method);
+    if (camera) {
+        job->frame.camera = *camera;
     }
-    job->frame.camera = *camera;
-    return pv_camera_check(camera, error);
+    pv_status status =
+        camera ? pv_camera_check(camera, error) : pv_camera_from_view(&job->frame.camera, scene, NULL, error);
+    return status ? status : choose_region(&job->frame, options->region, error);
 }
 
 typedef struct {

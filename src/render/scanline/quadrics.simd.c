@@ -1,0 +1,61 @@
+// Spheres and cones are solved at each sample of their boxes, by the ray tracer's equation. Unlike triangles that
+// stand for them, that is exact at any size of picture, and takes no memory.
+
+#include "bvh/quadric.h"
+#include "render/scanline/draw.h"
+
+typedef struct {
+    pv_quadric_lanes surface;
+    bool is_cone;
+    uint32_t shown[2]; // all lanes or none: whether the side where rays go in, and where they come out, is drawn
+} quadric_view;
+
+// The nearness of what PV_HALF rays meet, or 0.
+PV_INLINE vdouble meet(const pv_tiling *tiling, const quadric_view *view, vdouble x, vdouble y)
+{
+    vdouble3 origin;
+    vdouble3 direction;
+    pv_lens_rays(&tiling->lens, x, y, &origin, &direction);
+    pv_quadratic equation = pv_quadric_equation(&view->surface, view->is_cone, origin, direction);
+    if (!pv_quadratic_has_roots(&equation)) {
+        return vd_set(0);
+    }
+    vdouble far = vd_set(tiling->screen.far);
+    pv_quadric_roots roots = pv_quadric_solve(&view->surface, view->is_cone, &equation, vd_set(0), far);
+    vdouble depth = far;
+    for (int side = 0; side < 2; side++) {
+        depth = vd_select(vd_mask(roots.found[side] & view->shown[side]), vd_min(roots.t[side], depth), depth);
+    }
+    return tiling->screen.perspective ? (far - depth) / vd_abs(depth) : far - depth;
+}
+
+void pv_draw_quadric(pv_tile *tile, const pv_screen_shape *shape)
+{
+    const pv_tiling *tiling = tile->tiling;
+    const pv_scene *scene = tiling->frame->scene;
+    const pv_quadric *quadric = &scene->quadrics[scene->primitives[shape->primitive].vertex[0]];
+    quadric_view view = {{vd3_set(quadric->base.at), vd3_set(quadric->axis.at), vd_set(quadric->radius),
+                          vd_set(quadric->slope), vd_set(quadric->length)},
+                         quadric->length > 0,
+                         {PV_ALL_LANES, PV_ALL_LANES}};
+    if (tiling->frame->cull_back) {
+        view.shown[!quadric->inside_out] = 0;
+    }
+    if (tile->is_blank) {
+        pv_tile_clear(tile);
+    }
+    vint columns[2];
+    pv_columns_between(tile, vi_set(shape->box.low[0]), vi_set(shape->box.high[0]), columns);
+    for (int32_t column = columns[0][0]; column <= columns[1][0]; column++) {
+        for (int layer = 0; layer < tiling->layer_count; layer++) {
+            vdouble x = vd_set((double)(tile->x + column) + tiling->offsets[0][layer]);
+            for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
+                vfloat y = v_from_ints(row + vi_lane_numbers()) + tiling->offsets[1][layer];
+                vfloat nearness = v_narrow(meet(tiling, &view, x, v_widen(y, 0) + (double)tile->y),
+                                           meet(tiling, &view, x, v_widen(y, 1) + (double)tile->y));
+                pv_keep_nearer(pv_tile_column(tile, column) + layer, row, v_less(v_set(0), nearness), nearness,
+                               vi_set((int32_t)shape->primitive));
+            }
+        }
+    }
+}
