@@ -38,8 +38,16 @@ static pv_status survey_tangled(survey *state, uint32_t primitive, const uint32_
         return PV_ERROR_MEMORY;
     }
     pv_vec3 normal = scene->planes[primitive].normal;
+    // The predicates would underflow on a face that is tiny beside the scene.
+    double reach = 0;
     for (uint32_t i = 0; i < count; i++) {
-        state->points.items[i] = pv_drop_axis(&scene->vertices[corners[i]], pv_dominant_axis(normal));
+        pv_vec2 point = state->points.items[i] = pv_drop_axis(&scene->vertices[corners[i]], pv_dominant_axis(normal));
+        double size = fabs(point.x) + fabs(point.y);
+        reach = size > reach ? size : reach;
+    }
+    double scale = pv_unit_scale(reach);
+    for (pv_vec2 *point = state->points.items; point < state->points.items + count; point++) {
+        *point = (pv_vec2){point->x * scale, point->y * scale};
     }
     const uint32_t *starts = scene->ring_starts + polygon->first_ring;
     for (uint32_t ring = 0; ring <= polygon->ring_count; ring++) {
@@ -50,7 +58,8 @@ static pv_status survey_tangled(survey *state, uint32_t primitive, const uint32_
     if (status) {
         return status;
     }
-    state->info.area += pv_triangulation_area(&state->triangulation, &face) * pv_length(normal) / pv_max_norm(normal);
+    state->info.area +=
+        pv_triangulation_area(&state->triangulation, &face) / scale / scale * pv_length(normal) / pv_max_norm(normal);
     if (state->triangulation.crosses_itself) {
         state->info.self_crossing++;
     } else if (state->triangulation.triangles.count > 0) {
