@@ -332,7 +332,7 @@ PV_INLINE void test_polygon(pv_packet *packet, pv_query_kind kind, const pv_poly
     }
     pv_plane_points at = {v_narrow(place[0][0], place[0][1]), v_narrow(place[1][0], place[1][1]),
                           v_narrow(margin[0], margin[1]) + pv_polygon_rounding(leaf)};
-    pv_verdicts verdicts = pv_polygon_classify_lanes(leaf, packet->query->tree->scene, &at, possible);
+    pv_verdicts verdicts = pv_polygon_leaf_verdict_lanes(leaf, packet->query->tree->scene, &at, possible);
     hits.certain = verdicts.inside & in_range;
     hits.undecided = verdicts.undecided;
     note_exact_hits(packet, kind, group, leaf->primitive, &hits);

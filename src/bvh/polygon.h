@@ -157,8 +157,8 @@ PV_INLINE pv_verdict pv_point_by_crossings(const pv_polygon_leaf *leaf, pv_edge_
 }
 
 // One point, with the edges in the lanes.
-PV_INLINE pv_verdict pv_polygon_classify(const pv_polygon_leaf *leaf, const pv_scene *scene, float u, float v,
-                                         float margin)
+PV_INLINE pv_verdict pv_polygon_leaf_verdict(const pv_polygon_leaf *leaf, const pv_scene *scene, float u, float v,
+                                             float margin)
 {
     if (PV_RARELY(!(margin <= leaf->strip_overlap))) {
         return PV_UNDECIDED;
@@ -212,8 +212,8 @@ PV_INLINE pv_verdicts pv_points_by_crossings(const pv_polygon_leaf *leaf, pv_edg
 }
 
 // A point in each of `lanes`.
-PV_INLINE pv_verdicts pv_polygon_classify_lanes(const pv_polygon_leaf *leaf, const pv_scene *scene,
-                                                const pv_plane_points *at, uint32_t lanes)
+PV_INLINE pv_verdicts pv_polygon_leaf_verdict_lanes(const pv_polygon_leaf *leaf, const pv_scene *scene,
+                                                    const pv_plane_points *at, uint32_t lanes)
 {
     pv_verdicts all = {0, lanes & ~v_bits(v_at_most(at->margin, v_set(leaf->strip_overlap)))};
     vfloat beyond = v_max(v_max(-at->u, at->u - leaf->size[0]), v_max(-at->v, at->v - leaf->size[1]));

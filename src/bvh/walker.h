@@ -459,7 +459,7 @@ PV_INLINE void pv_polygon_hit_step(const pv_walk *walk, pv_walker *walker)
 {
     const pv_polygon_leaf *leaf = walker->block;
     const float *point = walker->polygon_point;
-    pv_verdict verdict = pv_polygon_classify(leaf, walk->scene, point[0], point[1], point[2]);
+    pv_verdict verdict = pv_polygon_leaf_verdict(leaf, walk->scene, point[0], point[1], point[2]);
     double t = pv_t_if(verdict != PV_OUTSIDE, walker->polygon_t);
     if (PV_RARELY(verdict == PV_UNDECIDED)) {
         t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, leaf->primitive, t);
