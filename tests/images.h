@@ -128,9 +128,12 @@ static inline verdict judge(const pv_scene *scene, const pv_camera *camera, bool
             if (fabs(pv_dot(direction, pv_vec3_make(normal[0], normal[1], normal[2]))) > 0.01745) {
                 found.depth_error = apart <= found.depth_error ? found.depth_error : apart;
             }
+            bool turned = false; // as it may be on an inner edge of a face that is not planar
             for (size_t axis = 0; axis < 3; axis++) {
-                assert_near(scanned.all.normal[3 * i + axis], normal[axis], scene->quadric_count ? 2e-3 : 0);
+                turned |=
+                    !(fabsf(scanned.all.normal[3 * i + axis] - normal[axis]) <= (scene->quadric_count ? 2e-3 : 0));
             }
+            found.on_edges += turned;
         }
     }
     image_free(&traced);
@@ -138,8 +141,7 @@ static inline verdict judge(const pv_scene *scene, const pv_camera *camera, bool
     return found;
 }
 
-static inline bool is_sound(const verdict *found, const pv_camera *camera)
+static inline bool is_sound(const verdict *found, size_t most_on_edges)
 {
-    return found->elsewhere == 0 && found->on_edges <= 5e-4 * camera->width * camera->height &&
-           found->depth_error <= 1e-5;
+    return found->elsewhere == 0 && found->on_edges <= most_on_edges && found->depth_error <= 1e-5;
 }

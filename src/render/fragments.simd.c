@@ -7,103 +7,147 @@
 #include "render/tile.h"
 
 enum {
-    QUEUE_LENGTH = 16 * PV_LANES,
+    BATCH_GROUPS = 8,
     DENSE_LANES = PV_LANES * 5 / 8, // fewer are cheaper to queue than to shade where they stand
 };
 
 typedef struct {
+    vint pixels; // in the tile
     vint primitives;
     vint weight;           // in samples
     vfloat x, y, nearness; // sums over the samples; x and y from the pixel's centre
 } fragments;
 
+enum { FLAT_FIELDS = 3, ALL_FIELDS = sizeof(fragments) / sizeof(vint) }; // those that shading needs without points
+
+typedef union {
+    fragments named;
+    vint fields[ALL_FIELDS];
+    uint32_t lanes[ALL_FIELDS][PV_LANES];
+} fragment_fields;
+
+// A vector of fragments on its way through the shader.
 typedef struct {
-    uint32_t count;
-    int32_t pixels[QUEUE_LENGTH], primitives[QUEUE_LENGTH], weights[QUEUE_LENGTH];
-    float x[QUEUE_LENGTH], y[QUEUE_LENGTH], nearness[QUEUE_LENGTH];
-} fragment_queue;
+    fragment_fields some;
+    uint32_t lanes;
+    bool in_place; // its pixels are neighbours in a column
+    vdouble3 points[2];
+    vfloat3 direction, color;
+    pv_surface surface;
+} fragment_group;
 
 typedef struct {
     const pv_tile *tile;
     float corner[3], right[3], down[3]; // the ray through the tile's first pixel, and its steps
-    fragment_queue queue;
+    uint32_t queued, group_count;
+    uint32_t queue[ALL_FIELDS][2 * PV_LANES];
+    fragment_group groups[BATCH_GROUPS];
     _Alignas(64) int32_t light[4][PV_TILE_PIXELS]; // in film units; the last plane counts covered samples
 } tile_shader;
 
-// The light of the fragments in `lanes`, times their weights. `pixels` are their places in the tile.
-PV_INLINE void shade(const tile_shader *shader, const fragments *some, vint pixels, uint32_t lanes, bool with_points,
-                     vint light[3])
+PV_INLINE void aim(const tile_shader *shader, fragment_group *group, bool with_points)
 {
-    const pv_shading *shading = &shader->tile->tiling->shading;
-    vfloat x = v_from_ints((vint)((vuint)pixels / PV_BAND_ROWS));
-    vfloat y = v_from_ints(pixels & (PV_BAND_ROWS - 1));
-    vdouble3 points[2] = {0};
+    const fragments *some = &group->some.named;
+    vfloat x = v_from_ints((vint)((vuint)some->pixels / PV_BAND_ROWS));
+    vfloat y = v_from_ints(some->pixels & (PV_BAND_ROWS - 1));
     if (with_points) {
         vfloat share = 1.0F / v_max(v_from_ints(some->weight), v_set(1));
         x += some->x * share;
         y += some->y * share;
-        pv_tile_points(shader->tile, x, y, some->nearness * share, points);
+        pv_tile_points(shader->tile, x, y, some->nearness * share, group->points);
     }
-    vfloat3 direction = v3_normalize(
+    group->direction = v3_normalize(
         v3_add(v3_set(shader->corner), v3_add(v3_scale(v3_set(shader->right), x), v3_scale(v3_set(shader->down), y))));
-    uint32_t primitives[PV_LANES];
-    vi_store(primitives, some->primitives);
-    pv_hit_lanes hits;
-    pv_hits_begin(&hits, primitives, lanes);
-    pv_surface surface;
-    pv_surface_at(&surface, shading, &hits, points, direction);
-    vfloat3 color = pv_ambient_light(shading, &surface);
-    for (const pv_lamp *lamp = shading->lamps; lamp < shading->lamps + shading->lamp_count; lamp++) {
-        vfloat3 towards = v3_narrow(pv_towards_lamp(lamp, points[0]), pv_towards_lamp(lamp, points[1]));
-        vmask facing;
-        color = v3_add(color, pv_lamp_light(lamp, &surface, towards, &facing));
-    }
-    light[0] = pv_film_units(color.x) * some->weight;
-    light[1] = pv_film_units(color.y) * some->weight;
-    light[2] = pv_film_units(color.z) * some->weight;
 }
 
-PV_INLINE void empty_queue(tile_shader *shader, bool with_points)
+PV_INLINE void expose(tile_shader *shader, const fragment_group *group)
 {
-    fragment_queue *queue = &shader->queue;
-    for (uint32_t first = 0; first < queue->count; first += PV_LANES) {
-        uint32_t lanes = pv_first_lanes(queue->count - first);
-        vmask used = v_mask(lanes);
-        fragments some = {.primitives = vi_load(queue->primitives + first),
-                          .weight = vi_select(used, vi_load(queue->weights + first), vi_set(0))};
-        if (with_points) {
-            some.x = v_select(used, v_load(queue->x + first), v_set(0));
-            some.y = v_select(used, v_load(queue->y + first), v_set(0));
-            some.nearness = v_select(used, v_load(queue->nearness + first), v_set(0));
-        }
-        int32_t pixels[PV_LANES];
-        vi_store(pixels, vi_select(used, vi_load(queue->pixels + first), vi_set(0)));
-        union {
-            vint vectors[3];
-            int32_t lanes[3][PV_LANES];
-        } light;
-        shade(shader, &some, vi_load(pixels), lanes, with_points, light.vectors);
-        for (int lane = 0; lane < PV_LANES; lane++) {
-            for (int color = 0; color < 3; color++) {
-                shader->light[color][pixels[lane]] += light.lanes[color][lane];
-            }
+    vint weight = group->some.named.weight;
+    const uint32_t *pixels = group->some.lanes[0];
+    union {
+        vint vectors[3];
+        int32_t lanes[3][PV_LANES];
+    } light = {{pv_film_units(group->color.x) * weight, pv_film_units(group->color.y) * weight,
+                pv_film_units(group->color.z) * weight}};
+    for (int color = 0; group->in_place && color < 3; color++) {
+        int32_t *sums = shader->light[color] + pixels[0];
+        vi_store(sums, vi_load(sums) + light.vectors[color]);
+    }
+    for (int lane = 0; !group->in_place && lane < PV_LANES; lane++) {
+        for (int color = 0; color < 3; color++) {
+            shader->light[color][pixels[lane]] += light.lanes[color][lane];
         }
     }
-    queue->count = 0;
 }
 
-PV_INLINE void enqueue(fragment_queue *queue, const fragments *some, vint pixels, uint32_t lanes, bool with_points)
+// A stage at a time over all the groups: each is one long chain of operations, and so the chains overlap.
+static void shade_groups(tile_shader *shader)
 {
-    uint32_t end = queue->count;
-    vi_store(queue->pixels + end, vi_compress(lanes, pixels));
-    vi_store(queue->primitives + end, vi_compress(lanes, some->primitives));
-    vi_store(queue->weights + end, vi_compress(lanes, some->weight));
-    if (with_points) {
-        v_store(queue->x + end, v_compress(lanes, some->x));
-        v_store(queue->y + end, v_compress(lanes, some->y));
-        v_store(queue->nearness + end, v_compress(lanes, some->nearness));
+    const pv_tiling *tiling = shader->tile->tiling;
+    const pv_shading *shading = &tiling->shading;
+    fragment_group *const first = shader->groups;
+    const fragment_group *end = first + shader->group_count;
+    for (fragment_group *group = first; group < end; group++) {
+        aim(shader, group, tiling->needs_points);
     }
-    queue->count += (uint32_t)__builtin_popcount(lanes);
+    for (fragment_group *group = first; group < end; group++) {
+        pv_hit_lanes hits;
+        pv_hits_begin(&hits, group->some.lanes[1], group->lanes);
+        pv_surface_at(&group->surface, shading, &hits, group->points, group->direction);
+        group->color = pv_ambient_light(shading, &group->surface);
+    }
+    for (uint32_t i = 0; i < shading->lamp_count; i++) {
+        const pv_lamp lamp = shading->lamps[i];
+        for (fragment_group *group = first; group < end; group++) {
+            vfloat3 towards =
+                v3_narrow(pv_towards_lamp(&lamp, group->points[0]), pv_towards_lamp(&lamp, group->points[1]));
+            vmask facing;
+            group->color = v3_add(group->color, pv_lamp_light(&lamp, &group->surface, towards, &facing));
+        }
+    }
+    for (const fragment_group *group = first; group < end; group++) {
+        expose(shader, group);
+    }
+    shader->group_count = 0;
+}
+
+// Lanes that are not in `lanes` must be zero in all but their pixels and primitives.
+PV_INLINE void add_group(tile_shader *shader, const fragment_fields *some, uint32_t lanes, bool in_place,
+                         int field_count)
+{
+    fragment_group *group = &shader->groups[shader->group_count];
+    for (int field = 0; field < field_count; field++) {
+        group->some.fields[field] = some->fields[field];
+    }
+    group->lanes = lanes;
+    group->in_place = in_place;
+    if (++shader->group_count == BATCH_GROUPS) {
+        shade_groups(shader);
+    }
+}
+
+// Makes a group of the first fragments in the queue.
+PV_INLINE void dequeue(tile_shader *shader, int field_count)
+{
+    uint32_t lanes = pv_first_lanes(shader->queued);
+    fragment_fields some;
+    for (int field = 0; field < field_count; field++) {
+        some.fields[field] = vi_select(v_mask(lanes), vi_load(shader->queue[field]), vi_set(0));
+        vi_store(shader->queue[field], vi_load(shader->queue[field] + PV_LANES));
+    }
+    shader->queued -= (uint32_t)__builtin_popcount(lanes);
+    add_group(shader, &some, lanes, false, field_count);
+}
+
+PV_INLINE void enqueue(tile_shader *shader, const fragment_fields *some, uint32_t lanes, int field_count)
+{
+    for (int field = 0; field < field_count; field++) {
+        vi_store(shader->queue[field] + shader->queued, vi_compress(lanes, some->fields[field]));
+    }
+    shader->queued += (uint32_t)__builtin_popcount(lanes);
+    if (shader->queued >= PV_LANES) {
+        dequeue(shader, field_count);
+    }
 }
 
 // Takes the fragments that have a sample in layer `first` out of that layer and the later ones.
@@ -130,7 +174,6 @@ PV_INLINE fragments take_fragments(const pv_tiling *tiling, pv_samples *column, 
 PV_INLINE void shade_column(tile_shader *shader, pv_samples *column, int32_t pixel, int layers, bool with_points)
 {
     int row = pixel % PV_BAND_ROWS;
-    vint pixels = pixel + vi_lane_numbers();
     vint covered = {0};
     for (int color = 0; color < 3; color++) {
         vi_store(shader->light[color] + pixel, vi_set(0));
@@ -140,19 +183,13 @@ PV_INLINE void shade_column(tile_shader *shader, pv_samples *column, int32_t pix
         if (!lanes) {
             continue;
         }
-        fragments some = take_fragments(shader->tile->tiling, column, row, layer, layers, with_points);
-        covered += some.weight;
-        if (layer == 0 && __builtin_popcount(lanes) >= DENSE_LANES) {
-            vint light[3];
-            shade(shader, &some, pixels, lanes, with_points, light);
-            for (int color = 0; color < 3; color++) {
-                vi_store(shader->light[color] + pixel, light[color]);
-            }
+        fragment_fields some = {take_fragments(shader->tile->tiling, column, row, layer, layers, with_points)};
+        some.named.pixels = pixel + vi_lane_numbers();
+        covered += some.named.weight;
+        if (__builtin_popcount(lanes) >= DENSE_LANES) {
+            add_group(shader, &some, lanes, true, with_points ? ALL_FIELDS : FLAT_FIELDS);
         } else {
-            enqueue(&shader->queue, &some, pixels, lanes, with_points);
-            if (shader->queue.count > QUEUE_LENGTH - PV_LANES) {
-                empty_queue(shader, with_points);
-            }
+            enqueue(shader, &some, lanes, with_points ? ALL_FIELDS : FLAT_FIELDS);
         }
     }
     vi_store(shader->light[PV_FILM_CLEAR] + pixel, covered);
@@ -163,7 +200,10 @@ PV_INLINE void shade_columns(tile_shader *shader, pv_tile *tile, int layers, boo
     for (int32_t pixel = 0; pixel < PV_TILE_PIXELS; pixel += PV_LANES) {
         shade_column(shader, pv_tile_column(tile, pixel / PV_BAND_ROWS), pixel, layers, with_points);
     }
-    empty_queue(shader, with_points);
+    if (shader->queued) {
+        dequeue(shader, with_points ? ALL_FIELDS : FLAT_FIELDS);
+    }
+    shade_groups(shader);
 }
 
 static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
@@ -195,7 +235,10 @@ void pv_tile_shade(pv_tile *tile, uint32_t pixels[PV_TILE_PIXELS])
     const pv_lens *lens = &tiling->lens;
     tile_shader shader;
     shader.tile = tile;
-    shader.queue.count = 0;
+    shader.queued = shader.group_count = 0;
+    for (int i = 0; i < BATCH_GROUPS; i++) {
+        shader.groups[i].points[0] = shader.groups[i].points[1] = (vdouble3){0};
+    }
     for (int axis = 0; axis < 3; axis++) {
         double right = lens->perspective ? lens->right.at[axis] : 0;
         double down = lens->perspective ? lens->down.at[axis] : 0;

@@ -218,11 +218,13 @@ PV_INLINE vfloat3 pv_lamp_light(const pv_lamp *lamp, const pv_surface *surface, 
     vfloat geometric_cosine = v3_dot(surface->geometric, towards);
     *facing = v_less(v_set(0), cosine);
     vfloat3 color = v3_scale(surface->diffuse, cosine);
-    if (surface->shiny) {
-        vfloat alignment = v_clamp(v3_dot(surface->mirrored, towards), 0, 1);
+    vfloat alignment = v_clamp(v3_dot(surface->mirrored, towards), 0, 1);
+    // a^n is at most e^(n (a - 1)), so elsewhere a highlight is under a tenth of the darkest step of sRGB.
+    vmask gleams = *facing & v_less(surface->shininess * (1.0F - alignment), v_set(10.5F));
+    if (surface->shiny && v_bits(gleams)) {
         // Fading with the cosine near the terminator keeps a broad highlight from ending there in a hard line.
         vfloat highlight = v_exp2(surface->shininess * v_log2(alignment)) * v_min(8 * cosine, v_set(1));
-        color = v3_add(color, v3_scale(surface->specular, highlight));
+        color = v3_add(color, v3_scale(surface->specular, v_select(gleams, highlight, v_set(0))));
     }
     if (surface->smooth && lamp->casts_shadows) {
         // A facet that has turned from the lamp is in its own shadow, whatever its smooth normal says. Fading

@@ -12,8 +12,10 @@
 #define pv_draw_outline PV_ISA_NAME(pv_draw_outline)
 #define pv_draw_quadric PV_ISA_NAME(pv_draw_quadric)
 
-// `primitives` has room for a vector past its end.
-void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primitives, uint32_t count);
+enum { PV_TRIANGLE_SCRATCH = 1 << 18 }; // bytes
+
+// `primitives` has room for a vector past its end, and `scratch` is from pv_table_alloc.
+void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primitives, uint32_t count, void *scratch);
 
 // `edges` is scratch space for the longest ring, and a vector more.
 void pv_draw_outline(pv_tile *tile, const pv_shape_list *list, const pv_screen_shape *shape, uint32_t *edges);
@@ -89,9 +91,9 @@ PV_INLINE vfloat pv_ramp_down(const pv_ramp *ramp, const pv_tiling *tiling, int 
     return ramp->middle + (ramp->per_row * y + ramp->per_column * tiling->offsets[0][layer]);
 }
 
-PV_INLINE vfloat pv_ramp_at(const pv_ramp *ramp, vfloat down_middle, int32_t column)
+PV_INLINE vfloat pv_ramp_at(const pv_ramp *ramp, vfloat down_middle, vfloat columns_from_middle)
 {
-    vfloat nearness = down_middle + ramp->per_column * v_from_ints(vi_set(column) - PV_TILE_COLUMNS / 2);
+    vfloat nearness = down_middle + ramp->per_column * columns_from_middle;
     return v_min(v_max(nearness, ramp->least), ramp->greatest);
 }
 

@@ -127,9 +127,9 @@ void pv_draw_outline(pv_tile *tile, const pv_shape_list *list, const pv_screen_s
         for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
             vfloat down_middle = pv_ramp_down(&ramp, tile->tiling, row, layer);
             for (int32_t column = outer.first; column <= outer.last; column++) {
-                pv_keep_nearer(pv_tile_column(tile, column) + layer, row,
-                               v_mask(covered[layer][row / PV_LANES][column]), pv_ramp_at(&ramp, down_middle, column),
-                               vi_load(primitive));
+                pv_keep_nearer(
+                    pv_tile_column(tile, column) + layer, row, v_mask(covered[layer][row / PV_LANES][column]),
+                    pv_ramp_at(&ramp, down_middle, v_set((float)column - PV_TILE_COLUMNS / 2.0F)), vi_load(primitive));
             }
         }
     }

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t next_in_band;   // likewise, in `by_x`
     pv_surface_table in_band, by_x, in_tile;
     uint32_t *counts, *triangles, *edges; // scratch space
+    void *batches;                        // likewise
 } scanner;
 
 static void end_scanline(void *survey)
@@ -35,7 +36,8 @@ static void destroy_scanner(void *data)
 {
     scanner *scan = data;
     void *const blocks[] = {scan->tile,   scan->next_in_parts, scan->in_band.entries, scan->by_x.entries,
-                            scan->counts, scan->triangles,     scan->in_tile.entries, scan->edges};
+                            scan->counts, scan->triangles,     scan->in_tile.entries, scan->edges,
+                            scan->batches};
     for (size_t i = 0; i < PV_LENGTH(blocks); i++) {
         free(blocks[i]);
     }
@@ -58,7 +60,8 @@ static void *create_scanner(const void *shared)
         return NULL;
     }
     *scan = (scanner){.survey = survey, .tile = pv_tile_create(&survey->tiling), .band = NOWHERE};
-    bool failed = !scan->tile;
+    scan->batches = pv_table_alloc(PV_TRIANGLE_SCRATCH, 1);
+    bool failed = !scan->tile || !scan->batches;
     scan->next_in_parts = allocate(survey->part_count, sizeof(uint32_t), &failed);
     scan->in_band.entries = allocate(survey->surface_count, sizeof(pv_surface_entry), &failed);
     scan->by_x.entries = allocate(survey->surface_count, sizeof(pv_surface_entry), &failed);
@@ -125,7 +128,8 @@ static void draw_tile(scanner *scan)
             *triangles++ = entry->item;
         }
     }
-    pv_draw_triangles(scan->tile, scan->survey, scan->triangles, (uint32_t)(triangles - scan->triangles));
+    pv_draw_triangles(scan->tile, scan->survey, scan->triangles, (uint32_t)(triangles - scan->triangles),
+                      scan->batches);
 }
 
 static void draw_band(void *data, const pv_band *band, int32_t x0, int32_t x1, pv_render_stats *stats)

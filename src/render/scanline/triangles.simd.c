@@ -4,7 +4,14 @@
 #include "bvh/surface.h"
 #include "render/scanline/draw.h"
 
-enum { MOST_AT_ONCE = 5 }; // layers whose spans stay in registers: four samples and the centre
+enum {
+    MOST_AT_ONCE = 5, // layers whose spans stay in registers: four samples and the centre
+    BLOCK_COLUMNS = 8,
+    BLOCKS = PV_TILE_COLUMNS / BLOCK_COLUMNS,
+    MOST_ROUNDS = 4,
+    SET_UP_COLUMNS = 4, // starting on a triangle costs as much as drawing this many
+    WORTH_SORTING = 2 * PV_TILE_COLUMNS,
+};
 
 typedef union {
     vint vector;
@@ -21,7 +28,9 @@ typedef struct {
     int_lanes top_x, top_y, middle_x, middle_y, bottom_y;
     float_lanes long_slope, upper_slope, lower_slope;
     float_lanes middle, per_column, per_row, least, greatest; // of the ramp
-    int_lanes first_column, last_column;
+    int_lanes first_column, last_column, primitives;
+    vfloat nearest;   // no sample of the triangle in this tile is nearer
+    uint32_t waiting; // lanes that are yet to be drawn
 } triangle_batch;
 
 typedef struct {
@@ -68,9 +77,18 @@ PV_INLINE void find_columns(const pv_tile *tile, const triangle_edges *edges, vi
     pv_columns_between(tile, low - slack, high + slack, columns);
 }
 
-// Returns the lanes that have something to draw.
-PV_INLINE uint32_t set_up(triangle_batch *batch, const pv_tile *tile, const pv_survey *survey,
-                          const uint32_t primitives[PV_LANES])
+PV_INLINE vfloat nearest_on(const pv_ramp *ramp, const vint columns[2])
+{
+    vfloat along = v_max(ramp->per_column * v_from_ints(columns[0] - PV_TILE_COLUMNS / 2),
+                         ramp->per_column * v_from_ints(columns[1] - PV_TILE_COLUMNS / 2));
+    // Samples lie within half a pixel of their centres. The other half, and the last term, cover the rounding.
+    vfloat slack =
+        v_abs(ramp->per_row) * (PV_BAND_ROWS / 2.0F + 1) + v_abs(ramp->per_column) + v_abs(ramp->middle) * 0x1p-20F;
+    return v_max(v_min(ramp->middle + along + slack, ramp->greatest), ramp->least);
+}
+
+PV_INLINE void set_up(triangle_batch *batch, const pv_tile *tile, const pv_survey *survey,
+                      const uint32_t primitives[PV_LANES], uint32_t lanes)
 {
     uint32_t vertices[3][PV_LANES];
     pv_load_index_triples(vertices, tile->tiling->frame->scene->primitives, primitives);
@@ -78,8 +96,8 @@ PV_INLINE uint32_t set_up(triangle_batch *batch, const pv_tile *tile, const pv_s
     pv_corner_lanes middle = pv_load_corners(survey, vertices[1]);
     pv_corner_lanes bottom = pv_load_corners(survey, vertices[2]);
     pv_ramp ramp;
-    uint32_t lanes = pv_ramps_of(tile, primitives, v_min3(top.nearness, middle.nearness, bottom.nearness),
-                                 v_max3(top.nearness, middle.nearness, bottom.nearness), &ramp);
+    lanes &= pv_ramps_of(tile, primitives, v_min3(top.nearness, middle.nearness, bottom.nearness),
+                         v_max3(top.nearness, middle.nearness, bottom.nearness), &ramp);
     order_by_height(&top, &middle);
     order_by_height(&middle, &bottom);
     order_by_height(&top, &middle);
@@ -93,6 +111,7 @@ PV_INLINE uint32_t set_up(triangle_batch *batch, const pv_tile *tile, const pv_s
                             pv_edge_slope(bottom.x - middle.x, bottom.y - middle.y)};
     vint columns[2];
     find_columns(tile, &edges, columns);
+    lanes &= ~v_sign_bits(columns[1] - columns[0]) & v_bits(vi_less(top.y, bottom.y));
     *batch = (triangle_batch){{top.x},
                               {top.y},
                               {middle.x},
@@ -107,13 +126,15 @@ PV_INLINE uint32_t set_up(triangle_batch *batch, const pv_tile *tile, const pv_s
                               {ramp.least},
                               {ramp.greatest},
                               {columns[0]},
-                              {columns[1]}};
-    return lanes & ~v_sign_bits(columns[1] - columns[0]) & v_bits(vi_less(top.y, bottom.y));
+                              {columns[1]},
+                              {vi_load(primitives)},
+                              nearest_on(&ramp, columns),
+                              lanes};
 }
 
 // Draws the triangles in `lanes` on PV_LANES rows of `count` layers.
-PV_INLINE void draw_layers(pv_tile *tile, const triangle_batch *batch, const uint32_t *primitives, uint32_t lanes,
-                           int row, int first_layer, int count)
+PV_INLINE void draw_layers(pv_tile *tile, const triangle_batch *batch, uint32_t lanes, int row, int first_layer,
+                           int count)
 {
     const pv_tiling *tiling = tile->tiling;
     const int bits = tiling->screen.subpixel_bits;
@@ -142,18 +163,21 @@ PV_INLINE void draw_layers(pv_tile *tile, const triangle_batch *batch, const uin
             ends[i][1] -= tiling->steps[0][first_layer + i];
             down_middle[i] = pv_ramp_down(&ramp, tiling, row, first_layer + i);
         }
-        vint primitive = vi_set((int32_t)primitives[lane]);
+        vint primitive = vi_set(batch->primitives.at[lane]);
         int32_t column = batch->first_column.at[lane];
         int32_t last = batch->last_column.at[lane];
         pv_samples *samples = tile->samples + (size_t)column * stride + first_layer;
+        vint x = (vi_set(column) + tile_x) << bits;
+        vfloat from_middle = v_from_ints(vi_set(column) - PV_TILE_COLUMNS / 2);
         do {
-            vint x = vi_set((tile_x + column) << bits);
 #pragma GCC unroll 5
             for (int i = 0; i < count; i++) {
                 pv_keep_nearer(samples + i, row, vi_less(x, ends[i][0]) ^ vi_less(x, ends[i][1]),
-                               pv_ramp_at(&ramp, down_middle[i], column), primitive);
+                               pv_ramp_at(&ramp, down_middle[i], from_middle), primitive);
             }
             samples += stride;
+            x += 1 << bits;
+            from_middle += 1.0F;
         } while (column++ < last);
     }
 }
@@ -166,27 +190,112 @@ PV_INLINE uint32_t lanes_on_rows(const pv_tile *tile, const triangle_batch *batc
     return v_bits(vi_less(vi_set(top), batch->bottom_y.vector) & vi_less(batch->top_y.vector, vi_set(bottom + 1)));
 }
 
-void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primitives, uint32_t count)
+static void draw_batch(pv_tile *tile, const triangle_batch *batch, uint32_t chosen)
 {
     int layers = tile->tiling->layer_count;
+    for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
+        uint32_t lanes = PV_LANES == PV_BAND_ROWS ? chosen : chosen & lanes_on_rows(tile, batch, row);
+        int layer = 0;
+        for (; layers - layer >= 4 && layers - layer != MOST_AT_ONCE; layer += 4) {
+            draw_layers(tile, batch, lanes, row, layer, 4);
+        }
+        if (layers - layer == MOST_AT_ONCE) {
+            draw_layers(tile, batch, lanes, row, layer, MOST_AT_ONCE);
+        } else if (layer < layers) { // a square leaves 0 or 1 after fours, and an even one with its centre 1
+            draw_layers(tile, batch, lanes, row, layer, 1);
+        }
+    }
+}
+
+// ---- Near before far. The order changes no sample; it only lets hidden triangles be skipped.
+
+// The least nearness in each block of columns.
+static void find_floors(pv_tile *tile, float floors[BLOCKS])
+{
+    for (int32_t block = 0; block < BLOCKS; block++) {
+        vfloat least[2] = {v_set(INFINITY), v_set(INFINITY)};
+        const pv_samples *end = pv_tile_column(tile, (block + 1) * BLOCK_COLUMNS);
+        for (const pv_samples *samples = pv_tile_column(tile, block * BLOCK_COLUMNS); samples < end; samples += 2) {
+            for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
+                least[0] = v_min(least[0], v_load(samples[0].nearness + row));
+                least[1] = v_min(least[1], v_load(samples[1].nearness + row));
+            }
+        }
+        floors[block] = -v_greatest(-v_min(least[0], least[1]));
+    }
+}
+
+PV_INLINE uint32_t unhidden_lanes(const triangle_batch *batch, const float floors[BLOCKS])
+{
+    uint32_t lanes = 0;
+#pragma GCC unroll 8
+    for (int32_t block = 0; block < BLOCKS; block++) {
+        lanes |= v_bits(vi_less(batch->first_column.vector, vi_set((block + 1) * BLOCK_COLUMNS)) &
+                        vi_less(vi_set(block * BLOCK_COLUMNS - 1), batch->last_column.vector) &
+                        v_at_most(v_set(floors[block]), batch->nearest));
+    }
+    return lanes;
+}
+
+PV_INLINE float sum_of_lanes(vfloat value)
+{
+    for (int lanes = PV_HALF; lanes > 0; lanes /= 2) {
+        value += v_permute(value, vi_lane_numbers() ^ lanes);
+    }
+    return value[0];
+}
+
+// Drops the hidden triangles, and returns how near one of the rest must be to be drawn next: nearer than the mean, or
+// 0 when so little is left that it is quicker to draw it all.
+static float drop_hidden(pv_tile *tile, triangle_batch *batches, uint32_t count)
+{
+    float floors[BLOCKS];
+    if (!tile->is_blank) {
+        find_floors(tile, floors);
+    }
+    vfloat columns = {0};
+    vfloat nearness = {0};
+    for (triangle_batch *batch = batches; batch < batches + count; batch++) {
+        batch->waiting &= tile->is_blank ? PV_ALL_LANES : unhidden_lanes(batch, floors);
+        vfloat width = v_from_ints(batch->last_column.vector - batch->first_column.vector + SET_UP_COLUMNS);
+        columns += v_select(v_mask(batch->waiting), width, v_set(0));
+        nearness += v_select(v_mask(batch->waiting), width * batch->nearest, v_set(0));
+    }
+    float work = sum_of_lanes(columns);
+    return work > WORTH_SORTING ? sum_of_lanes(nearness) / work : 0;
+}
+
+static void draw_near_to_far(pv_tile *tile, triangle_batch *batches, uint32_t count)
+{
+    for (int round = 1;; round++) {
+        float limit = drop_hidden(tile, batches, count);
+        bool is_last = round == MOST_ROUNDS || !(limit > 0);
+        uint32_t left = 0;
+        for (triangle_batch *batch = batches; batch < batches + count; batch++) {
+            uint32_t lanes = batch->waiting & (is_last ? PV_ALL_LANES : ~v_bits(v_less(batch->nearest, v_set(limit))));
+            if (lanes && tile->is_blank) {
+                pv_tile_clear(tile);
+            }
+            if (lanes) {
+                draw_batch(tile, batch, lanes);
+            }
+            left |= batch->waiting &= ~lanes;
+        }
+        if (!left) {
+            return;
+        }
+    }
+}
+
+void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primitives, uint32_t count, void *scratch)
+{
+    triangle_batch *batches = scratch;
     vi_store(primitives + count, vi_set(count ? (int32_t)primitives[0] : 0));
-    for (uint32_t first = 0; first < count; first += PV_LANES) {
-        triangle_batch batch;
-        uint32_t visible = set_up(&batch, tile, survey, primitives + first) & pv_first_lanes(count - first);
-        if (visible && tile->is_blank) {
-            pv_tile_clear(tile);
+    for (uint32_t first = 0; first < count;) {
+        uint32_t ready = 0;
+        for (; first < count && ready < PV_TRIANGLE_SCRATCH / sizeof *batches; first += PV_LANES, ready++) {
+            set_up(&batches[ready], tile, survey, primitives + first, pv_first_lanes(count - first));
         }
-        for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
-            uint32_t lanes = visible & lanes_on_rows(tile, &batch, row);
-            int layer = 0;
-            for (; layers - layer >= 4 && layers - layer != MOST_AT_ONCE; layer += 4) {
-                draw_layers(tile, &batch, primitives + first, lanes, row, layer, 4);
-            }
-            if (layers - layer == MOST_AT_ONCE) {
-                draw_layers(tile, &batch, primitives + first, lanes, row, layer, MOST_AT_ONCE);
-            } else if (layer < layers) { // a square leaves 0 or 1 after fours, and an even one with its centre 1
-                draw_layers(tile, &batch, primitives + first, lanes, row, layer, 1);
-            }
-        }
+        draw_near_to_far(tile, batches, ready);
     }
 }

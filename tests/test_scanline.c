@@ -1,0 +1,441 @@
+// The scan line against the ray tracer, against OpenCV's formula, and against itself however the work is cut.
+
+#include "images.h"
+
+enum { WIDTH = 150, HEIGHT = 90 };
+
+static const pv_render_options SCAN = {.method = PV_METHOD_SCANLINE, .outputs = EVERYTHING};
+
+// Faces that pierce each other everywhere: triangles of all sizes, and tangled polygons with tangled holes.
+static pv_builder *jumble(uint64_t *seed, pv_vec3 center)
+{
+    shape mesh = {0};
+    for (int i = 0; i < 400; i++) {
+        pv_vec3 at = pv_add(center, random_point(seed, 1));
+        double size = i % 20 ? random_between(seed, 0.002, 0.2) : 1;
+        pv_vec3 corners[3];
+        for (int corner = 0; corner < 3; corner++) {
+            corners[corner] = pv_add(at, random_point(seed, size));
+        }
+        add_ring(&mesh, corners, 3, false);
+    }
+    for (int i = 0; i < 12; i++) {
+        frame plane = random_frame(seed, 0.8);
+        for (int ring = 0; ring <= i % 3; ring++) {
+            pv_vec3 corners[40];
+            int count = ring ? 5 : 5 + 3 * i;
+            for (int corner = 0; corner < count; corner++) {
+                pv_vec3 flat = random_point(seed, 1);
+                corners[corner] = pv_add(center, place(&plane, pv_vec3_make(flat.x, flat.y, 0)));
+            }
+            add_ring(&mesh, corners, count, ring > 0);
+        }
+    }
+    pv_builder *builder = builder_of(&mesh);
+    shape_free(&mesh);
+    for (int i = 0; i < 4; i++) {
+        pv_vec3 a = pv_add(center, random_point(seed, 1));
+        pv_vec3 b = pv_add(center, random_point(seed, 1));
+        pv_sphere sphere = {.center = {a.x, a.y, a.z}, .radius = 0.2};
+        pv_cone cone = {.base = {a.x, a.y, a.z}, .apex = {b.x, b.y, b.z}, .base_radius = 0.1, .apex_radius = 0.05 * i};
+        assert_int_equal(pv_builder_add_sphere(builder, &sphere, NULL), PV_OK);
+        assert_int_equal(pv_builder_add_cone(builder, &cone, NULL), PV_OK);
+    }
+    return builder;
+}
+
+static pv_scene *plain_jumble(uint64_t seed)
+{
+    return commit(jumble(&seed, (pv_vec3){0}), PV_FILL_EVENODD);
+}
+
+static void maps_equal_the_tracers_from_any_camera(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 48; trial++) {
+        pv_vec3 center = trial % 5 ? (pv_vec3){0} : pv_vec3_make(5e6, 4e5, 30);
+        pv_scene *scene = commit(jumble(&seed, center), trial % 2 ? PV_FILL_NONZERO : PV_FILL_EVENODD);
+        static const double distances[] = {0.5, 1.5, 4, 100};
+        double distance = distances[trial / 2 % 4];
+        pv_vec3 eye = pv_add(center, pv_scale(pv_normalize(random_point(&seed, 1)), distance));
+        pv_view view = looking(eye, center, fmin(200 / distance, 150), WIDTH, HEIGHT);
+        if (trial % 3 == 0) {
+            view.projection = PV_ORTHOGRAPHIC;
+            view.fov = 0;
+            view.ortho_height = trial % 2 ? 3 : 0.5;
+        }
+        pv_camera camera = camera_of(scene, view);
+        camera.cx += random_between(&seed, -30, 30);
+        camera.fx *= random_between(&seed, 0.7, 1.4);
+        camera.skew = camera.fx * random_between(&seed, -0.2, 0.2);
+        verdict found = judge(scene, &camera, trial % 7 < 2);
+        assert_true(found.covered > WIDTH * HEIGHT / 20);
+        assert_true(is_sound(&found, 3) && found.near_ties <= 5);
+        pv_scene_destroy(scene);
+    }
+}
+
+static void colours_are_the_tracers_without_shadows(void **state)
+{
+    (void)state;
+    pv_scene *scenes[] = {plain_jumble(2), pv_scene_load("examples/demo.nff", NULL, NULL)};
+    for (int trial = 0; trial < 8; trial++) {
+        pv_scene *scene = scenes[trial % 2];
+        pv_camera camera = camera_of(scene, (pv_view){.width = 2 * WIDTH, .height = 2 * HEIGHT});
+        int grid = 1 + trial / 2;
+        pv_render_options options = {.method = PV_METHOD_RAY,
+                                     .samples = grid * grid,
+                                     .shadows = PV_SHADOWS_OFF,
+                                     .max_depth = 1,
+                                     .background = trial % 3 ? PV_BACKGROUND_AUTO : PV_BACKGROUND_TRANSPARENT};
+        image traced = render(scene, &camera, options);
+        options.method = PV_METHOD_SCANLINE;
+        image scanned = render(scene, &camera, options);
+        // Shading a fragment once differs from shading its samples only where the light changes fast.
+        size_t unlike = 0;
+        for (size_t i = 0; i < 4 * traced.count; i++) {
+            unlike += abs(traced.all.color[i] - scanned.all.color[i]) > (grid == 1 ? 1 : 3);
+        }
+        assert_in_range(unlike, 0, grid == 1 ? 24 : traced.count / 50);
+        image_free(&traced);
+        image_free(&scanned);
+    }
+    pv_scene_destroy(scenes[0]);
+    pv_scene_destroy(scenes[1]);
+}
+
+static void assert_part_of(const image *part, const image *whole, pv_rectangle region, bool colors)
+{
+    for (int32_t row = 0; row < region.height; row++) {
+        size_t count = (size_t)region.width;
+        size_t from = (size_t)row * count;
+        size_t to = (size_t)(region.y + row) * (size_t)whole->all.width + (size_t)region.x;
+        assert_true(!colors || memcmp(part->all.color + 4 * from, whole->all.color + 4 * to, 4 * count) == 0);
+        assert_memory_equal(part->all.depth + from, whole->all.depth + to, 4 * count);
+        assert_memory_equal(part->all.normal + 3 * from, whole->all.normal + 3 * to, 12 * count);
+        assert_memory_equal(part->all.face + from, whole->all.face + to, 4 * count);
+    }
+}
+
+static void pixels_do_not_depend_on_region_threads_or_kernels(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    for (int trial = 0; trial < 8; trial++) {
+        pv_render_options options = {.method = trial % 4 == 3 ? PV_METHOD_RAY : PV_METHOD_SCANLINE,
+                                     .outputs = EVERYTHING,
+                                     .samples = (1 + trial % 3) * (1 + trial % 3),
+                                     .threads = 1};
+        pv_scene *scene = plain_jumble(trial);
+        pv_view view =
+            looking(random_point(&seed, trial % 2 ? 0.5 : 3), (pv_vec3){0}, 60, trial == 2 ? 1100 : WIDTH, 50);
+        pv_camera camera = camera_of(scene, view);
+        image whole = render(scene, &camera, options);
+        pv_scene_destroy(scene);
+        FOR_EACH_ISA (isa) {
+            scene = plain_jumble(trial);
+            options.threads = 1 + random_below(&seed, 3);
+            pv_rectangle *region = &options.region;
+            *region = (pv_rectangle){random_below(&seed, 70), random_below(&seed, 20), 0, 0};
+            region->width = camera.width - region->x - random_below(&seed, 70);
+            region->height = camera.height - region->y - random_below(&seed, 20);
+            image part = render(scene, &camera, options);
+            assert_part_of(&part, &whole, *region, true);
+            image_free(&part);
+            pv_render_options maps_alone = {.method = options.method, .outputs = ALL_MAPS, .region = *region};
+            part = render(scene, &camera, maps_alone);
+            assert_part_of(&part, &whole, *region, false);
+            image_free(&part);
+            pv_scene_destroy(scene);
+        }
+        unsetenv("POLYVIS_ISA");
+        image_free(&whole);
+    }
+}
+
+static void a_region_of_the_largest_picture_shows_what_rays_do(void **state)
+{
+    (void)state;
+    pv_scene *scene = plain_jumble(4);
+    pv_camera camera = camera_of(scene, looking(pv_vec3_make(0.1, 0.2, 0.9), (pv_vec3){0}, 70, 1 << 20, 1 << 20));
+    const pv_rectangle regions[] = {{(1 << 20) - 2, 0, 2, 30000}, {(1 << 20) - 30000, (1 << 20) - 2, 30000, 2}};
+    for (size_t i = 0; i < PV_LENGTH(regions); i++) {
+        pv_render_options options = {.method = PV_METHOD_RAY, .outputs = PV_OUTPUT_FACE, .region = regions[i]};
+        image traced = render(scene, &camera, options);
+        options.method = PV_METHOD_SCANLINE;
+        image scanned = render(scene, &camera, options);
+        size_t unlike = 0;
+        for (size_t pixel = 0; pixel < traced.count; pixel++) {
+            unlike += traced.all.face[pixel] != scanned.all.face[pixel];
+        }
+        assert_in_range(unlike, 0, 6);
+        image_free(&traced);
+        image_free(&scanned);
+    }
+    pv_scene_destroy(scene);
+}
+
+// A closed box whose sides are grids of quads and of six-cornered polygons, blown up into a ball if `round`.
+static pv_scene *closed_surface(int cells, bool round)
+{
+    shape mesh = {0};
+    for (int side = 0; side < 6; side++) {
+        for (int cell = 0; cell < cells * cells; cell += 2) {
+            static const int steps[6][2] = {{0, 0}, {1, 0}, {2, 0}, {2, 1}, {1, 1}, {0, 1}};
+            pv_vec3 ring[6];
+            for (int i = 0; i < 6; i++) {
+                int row = cell / cells + steps[i][1];
+                ring[i].at[side % 3] = side < 3 ? -1 : 1;
+                ring[i].at[(side + 1) % 3] = 2.0 * (cell % cells + steps[i][0]) / cells - 1;
+                ring[i].at[(side + 2) % 3] = 2.0 * row / cells - 1;
+                ring[i] = round ? pv_normalize(ring[i]) : ring[i];
+            }
+            if (cell % 6 == 0) {
+                add_ring(&mesh, ring, 6, false);
+            } else {
+                add_ring(&mesh, (pv_vec3[]){ring[0], ring[1], ring[4], ring[5]}, 4, false);
+                add_ring(&mesh, ring + 1, 4, false);
+            }
+        }
+    }
+    pv_scene *scene = scene_of(&mesh);
+    shape_free(&mesh);
+    return scene;
+}
+
+static void a_closed_surface_has_no_crack(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    for (int kind = 0; kind < 6; kind++) {
+        pv_scene *scene = closed_surface(kind < 2 ? 2 : kind < 4 ? 16 : 64, kind % 2);
+        for (int trial = 0; trial < 12; trial++) {
+            // The first views put corners and edges exactly on samples.
+            pv_view view = trial < 2
+                               ? looking((pv_vec3){0}, pv_vec3_make(trial, 0, 1), 90, 128, 128)
+                               : looking(random_point(&seed, 0.3), random_point(&seed, 1), 14.0 * trial, 200, 128);
+            pv_camera camera = camera_of(scene, view);
+            camera.cx = camera.cy = 64;
+            image picture = render(scene, &camera,
+                                   (pv_render_options){.outputs = PV_OUTPUT_COLOR | PV_OUTPUT_FACE,
+                                                       .samples = 16,
+                                                       .background = PV_BACKGROUND_TRANSPARENT});
+            for (size_t i = 0; i < picture.count; i++) {
+                assert_true(picture.all.face[i] >= 0 && picture.all.color[4 * i + 3] == 255);
+            }
+            image_free(&picture);
+        }
+        pv_scene_destroy(scene);
+    }
+}
+
+static void of_faces_in_one_plane_the_lowest_id_is_seen(void **state)
+{
+    (void)state;
+    uint64_t seed = 6;
+    shape mesh = {0};
+    for (int face = 0; face < 60; face++) {
+        pv_vec3 corners[5];
+        for (int i = 0; i < 5; i++) {
+            corners[i].x = random_below(&seed, 64);
+            corners[i].y = random_below(&seed, 64);
+            corners[i].z = 0.375 * corners[i].x - 0.75 * corners[i].y;
+        }
+        add_ring(&mesh, corners, face % 3 ? 3 : 5, false);
+    }
+    pv_scene *scene = scene_of(&mesh);
+    for (int trial = 0; trial < 10; trial++) {
+        pv_view view = {.width = WIDTH,
+                        .height = HEIGHT,
+                        .has_angles = true,
+                        .azimuth = 37.0 * trial,
+                        .elevation = 20,
+                        .projection = trial % 2 ? PV_ORTHOGRAPHIC : PV_PERSPECTIVE};
+        pv_camera camera = camera_of(scene, view);
+        verdict found = judge(scene, &camera, false);
+        assert_true(found.covered > 0 && is_sound(&found, 2) && found.near_ties <= 2);
+    }
+    pv_scene_destroy(scene);
+    shape_free(&mesh);
+}
+
+static void a_point_lands_where_opencv_projects_it(void **state)
+{
+    (void)state;
+    uint64_t seed = 7;
+    const double intrinsics[9] = {170, 0, 41.3, 0, 115, 60.8, 0, 0, 1};
+    for (int trial = 0; trial < 100; trial++) {
+        frame pose = random_frame(&seed, 1);
+        double world_to_camera[12];
+        for (size_t row = 0; row < 3; row++) {
+            memcpy(world_to_camera + 4 * row, pose.axes[row].at, sizeof(pv_vec3));
+            world_to_camera[4 * row + 3] = -pv_dot(pose.axes[row], pose.origin);
+        }
+        // A triangle a fiftieth of a pixel across, round the point that u = fx x / z + cx puts on a pixel's centre.
+        int32_t u = random_below(&seed, WIDTH);
+        int32_t v = random_below(&seed, HEIGHT);
+        double z = random_between(&seed, 1, 9);
+        pv_vec3 corners[3];
+        for (int i = 0; i < 3; i++) {
+            pv_vec3 aside = pv_scale(on_circle(i / 3.0), 0.01);
+            corners[i] = place(&pose, pv_vec3_make((u + aside.x - 41.3) * z / 170, (v + aside.y - 60.8) * z / 115, z));
+        }
+        shape mesh = {0};
+        add_ring(&mesh, corners, 3, false);
+        pv_scene *scene = scene_of(&mesh);
+        pv_camera camera;
+        assert_int_equal(pv_camera_from_opencv(&camera, intrinsics, world_to_camera, WIDTH, HEIGHT, NULL), PV_OK);
+        image picture = render(scene, &camera, SCAN);
+        for (int32_t i = 0; i < WIDTH * HEIGHT; i++) {
+            assert_true((picture.all.face[i] == 0) == (i == v * WIDTH + u));
+        }
+        assert_near(picture.all.depth[v * WIDTH + u], z, 2e-6);
+        image_free(&picture);
+        pv_scene_destroy(scene);
+        shape_free(&mesh);
+    }
+}
+
+typedef PV_ARRAY(pv_pixel_span) span_list;
+
+static bool keep_spans(void *context, const pv_pixel_span *spans, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        ADD(*(span_list *)context, spans[i]);
+    }
+    return true;
+}
+
+// The classic example: triangle DEF lies in front of ABC. One scan line meets ABC alone, one meets both apart, and one
+// meets them where they overlap.
+static void two_triangles_give_the_textbook_spans(void **state)
+{
+    (void)state;
+    shape mesh = {0};
+    add_triangle(&mesh, pv_vec3_make(10.5, 0, 2), pv_vec3_make(0.5, 40, 2), pv_vec3_make(30.5, 40, 2));
+    add_triangle(&mesh, pv_vec3_make(32.5, 10, 1), pv_vec3_make(12.5, 50, 1), pv_vec3_make(42.5, 50, 1));
+    pv_scene *scene = scene_of(&mesh);
+    pv_camera camera = {PV_ORTHOGRAPHIC, 50, 60, .right[0] = 1, .down[1] = 1, .forward[2] = 1, .fx = 1, .fy = 1};
+    span_list spans = {0};
+    assert_int_equal(pv_spans(scene, &camera, NULL, keep_spans, &spans, NULL), PV_OK);
+    const pv_pixel_span expected[] = {{8, 9, 15, 0}, {16, 7, 19, 0}, {16, 30, 34, 1}, {36, 2, 20, 0}, {36, 20, 39, 1}};
+    size_t matched = 0;
+    int64_t lengths[2] = {0};
+    for (const pv_pixel_span *span = spans.items; span < spans.items + spans.count; span++) {
+        lengths[span->face] += span->x1 - span->x0;
+        if (span->y == 8 || span->y == 16 || span->y == 36) {
+            assert_true(matched < PV_LENGTH(expected));
+            assert_memory_equal(span, &expected[matched++], sizeof *span);
+        }
+    }
+    assert_int_equal(matched, PV_LENGTH(expected));
+    int64_t pixels[2] = {-1, -1};
+    assert_int_equal(pv_visible_faces(scene, &camera, NULL, pixels, NULL), PV_OK);
+    assert_memory_equal(pixels, lengths, sizeof pixels);
+    assert_near((double)pixels[1], 600, 20); // all of its area
+    free(spans.items);
+    pv_scene_destroy(scene);
+    shape_free(&mesh);
+}
+
+static void level_edges_get_as_many_shades_as_upright_ones(void **state)
+{
+    (void)state;
+    for (int upright = 0; upright < 2; upright++) {
+        shape mesh = {0};
+        pv_vec3 corners[3] = {{{-1, 2, 1}}, {{200, 4, 1}}, {{100, -200, 1}}};
+        for (int i = 0; upright && i < 3; i++) {
+            corners[i] = pv_vec3_make(corners[i].y, corners[i].x, 1);
+        }
+        add_ring(&mesh, corners, 3, false);
+        pv_scene *scene = scene_of(&mesh);
+        pv_camera camera = {PV_ORTHOGRAPHIC, 190, 190, .right[0] = 1, .down[1] = 1, .forward[2] = 1, .fx = 1, .fy = 1};
+        image picture =
+            render(scene, &camera, (pv_render_options){.samples = 16, .background = PV_BACKGROUND_TRANSPARENT});
+        bool seen[256] = {false};
+        int shades = 0;
+        for (size_t along = 10; along < 180; along++) {
+            uint8_t alpha = picture.all.color[4 * (upright ? along * 190 + 3 : (size_t)3 * 190 + along) + 3];
+            shades += !seen[alpha];
+            seen[alpha] = true;
+        }
+        assert_int_equal(shades, 17);
+        image_free(&picture);
+        pv_scene_destroy(scene);
+        shape_free(&mesh);
+    }
+}
+
+static pv_render_stats stats_of(const pv_scene *scene, pv_render_options options)
+{
+    pv_camera camera = camera_of(scene, (pv_view){.width = 8, .height = 8});
+    image picture = render(scene, &camera, options);
+    image_free(&picture);
+    return picture.stats;
+}
+
+static void auto_takes_rays_only_when_they_are_called_for(void **state)
+{
+    (void)state;
+    uint64_t seed = 8;
+    pv_builder *builder = jumble(&seed, (pv_vec3){0});
+    int32_t unused = 0;
+    assert_int_equal(pv_builder_add_material(builder, &(pv_material){.transmit = {1, 1, 1}}, &unused, NULL), PV_OK);
+    pv_scene *plain = commit(builder, PV_FILL_EVENODD);
+    assert_int_equal(stats_of(plain, (pv_render_options){0}).method, PV_METHOD_SCANLINE);
+    assert_int_equal(stats_of(plain, SCAN).omitted, 0);
+    assert_int_equal(stats_of(plain, (pv_render_options){.shadows = PV_SHADOWS_ON}).method, PV_METHOD_RAY);
+    assert_int_equal(stats_of(plain, (pv_render_options){.accel = PV_ACCEL_NONE}).method, PV_METHOD_RAY);
+    pv_scene *demo = pv_scene_load("examples/demo.nff", NULL, NULL);
+    assert_int_equal(stats_of(demo, (pv_render_options){.shadows = PV_SHADOWS_OFF}).method, PV_METHOD_RAY);
+    assert_int_equal(stats_of(demo, (pv_render_options){.outputs = ALL_MAPS}).method, PV_METHOD_SCANLINE);
+    assert_int_equal(stats_of(demo, SCAN).omitted, PV_OMITTED_SHADOWS | PV_OMITTED_MIRRORS | PV_OMITTED_GLASS);
+    pv_scene_destroy(plain);
+    pv_scene_destroy(demo);
+}
+
+static void a_turntable_keeps_the_model_in_every_frame(void **state)
+{
+    (void)state;
+    enum { FRAMES = 8 };
+    shape mesh = {0};
+    add_box(&mesh, pv_vec3_make(10, 20, 30), pv_vec3_make(1, 2, 9));
+    pv_scene *scene = scene_of(&mesh);
+    for (int parallel = 0; parallel < 2; parallel++) {
+        pv_view view = {.width = 60, .height = 60, .has_angles = true, .projection = (pv_projection)parallel};
+        pv_camera cameras[FRAMES];
+        assert_int_equal(pv_turntable(cameras, FRAMES, scene, &view, NULL), PV_OK);
+        for (int i = 0; i < FRAMES; i++) {
+            assert_near(cameras[i].forward[0], -sin(2 * M_PI * i / FRAMES), 1e-12);
+            assert_near(cameras[i].forward[2], -cos(2 * M_PI * i / FRAMES), 1e-12);
+            image picture = render(scene, &cameras[i], SCAN);
+            assert_true(picture.all.face[30 * 60 + 30] >= 0);
+            for (size_t k = 0; k < 60; k++) {
+                const int32_t *face = picture.all.face;
+                assert_true(face[k] < 0 && face[60 * k] < 0 && face[60 * k + 59] < 0 && face[(size_t)59 * 60 + k] < 0);
+            }
+            image_free(&picture);
+        }
+    }
+    pv_scene_destroy(scene);
+    shape_free(&mesh);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(maps_equal_the_tracers_from_any_camera),
+        cmocka_unit_test(colours_are_the_tracers_without_shadows),
+        cmocka_unit_test(pixels_do_not_depend_on_region_threads_or_kernels),
+        cmocka_unit_test(a_region_of_the_largest_picture_shows_what_rays_do),
+        cmocka_unit_test(a_closed_surface_has_no_crack),
+        cmocka_unit_test(of_faces_in_one_plane_the_lowest_id_is_seen),
+        cmocka_unit_test(a_point_lands_where_opencv_projects_it),
+        cmocka_unit_test(two_triangles_give_the_textbook_spans),
+        cmocka_unit_test(level_edges_get_as_many_shades_as_upright_ones),
+        cmocka_unit_test(auto_takes_rays_only_when_they_are_called_for),
+        cmocka_unit_test(a_turntable_keeps_the_model_in_every_frame),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
