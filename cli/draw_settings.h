@@ -1,7 +1,11 @@
+// What a command line can say to polyvis draw.
+
 #pragma once
 
 #include "polyvis.h"
 
 typedef struct {
-    int unused;
+    const char *output;
+    pv_draw_options options;
+    pv_figure_options figure;
 } draw_settings;

@@ -1,0 +1,164 @@
+// A sheet hides one interval of a segment: inside its three edges and behind its plane. Sheets are grown by a hair, so
+// a line behind the edge that two of them share stays hidden.
+
+#include "drawing/hide.h"
+
+// A crease angle below this, in degrees, asks for edges that seams cannot be told from.
+static const double LEAST_CREASE_FOR_SEAMS = 0.5;
+
+// Narrows `range` to where a height that runs from `start` at 0 to `end` at 1 is not negative.
+static bool narrow(double range[2], double start, double end)
+{
+    if (start < 0 && end < 0) {
+        return false;
+    }
+    if (start < 0 || end < 0) {
+        double zero = start / (start - end);
+        range[0] = start < 0 && zero > range[0] ? zero : range[0];
+        range[1] = end < 0 && zero < range[1] ? zero : range[1];
+    }
+    return range[0] <= range[1];
+}
+
+// Where the segment is within the sheet, once that is grown by `hairs`.
+static bool find_within(const pv_stage *stage, const pv_vec3 ends[2], const pv_sheet *sheet, double hairs,
+                        double range[2])
+{
+    range[0] = 0;
+    range[1] = 1;
+    for (int i = 0, before = 2; i < 3; before = i++) {
+        pv_cut edge = pv_stage_cut(stage, sheet->corners[before], sheet->corners[i]);
+        if (!narrow(range, pv_plane_height(&edge.plane, ends[0]) + hairs * edge.tolerance,
+                    pv_plane_height(&edge.plane, ends[1]) + hairs * edge.tolerance)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// How much nearer than a point a sheet must be to hide it. A line that lies on a face is visible there, though the file
+// has rounded them both.
+static double clearance(const pv_stage *stage, const pv_layout *layout, double nearness)
+{
+    double per_unit = stage->view.perspective ? nearness : 1;
+    double room = pv_contact_distance(stage, per_unit) + 2 * pv_facet_thickness(&stage->facets, layout->facet);
+    return layout->error + room * per_unit / layout->facing;
+}
+
+static double depth_behind(const pv_layout *layout, pv_vec3 point)
+{
+    return pv_slope_at(&layout->slope, point) - point.z;
+}
+
+static bool find_hidden(const pv_stage *stage, const pv_vec3 ends[2], const pv_sheet *sheet, double range[2])
+{
+    const pv_layout *layout = &sheet->layout;
+    double behind[2] = {depth_behind(layout, ends[0]), depth_behind(layout, ends[1])};
+    if ((behind[0] <= layout->error && behind[1] <= layout->error) || !find_within(stage, ends, sheet, 4, range)) {
+        return false;
+    }
+    pv_vec3 deepest = pv_lerp(ends[0], ends[1], range[behind[1] > behind[0]]);
+    return depth_behind(layout, deepest) > clearance(stage, layout, deepest.z) && narrow(range, behind[0], behind[1]);
+}
+
+static bool hide(pv_pencil *pencil, const pv_vec3 ends[2], pv_owners owners)
+{
+    const pv_stage *stage = pencil->stage;
+    pv_cover *cover = &pencil->cover;
+    pv_uncover(cover);
+    pv_line_search state = pv_search_along(stage, ends, 4 * stage->hair, ends[ends[1].z < ends[0].z].z);
+    for (const pv_box_node *leaf; !pv_is_covered(cover) && (leaf = pv_next_leaf(&stage->tree, &state));) {
+        const pv_sheet *sheet = &stage->sheets.items[leaf->item];
+        double range[2];
+        if (sheet->layout.facet != owners.facets[0] && sheet->layout.facet != owners.facets[1] &&
+            find_hidden(stage, ends, sheet, range) && !pv_cover_stretch(cover, range[0], range[1])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool find_contacts(pv_pencil *pencil, const pv_vec3 ends[2])
+{
+    const pv_stage *stage = pencil->stage;
+    double margin = pv_line_tolerance(stage) / 4;
+    double farthest = ends[ends[1].z < ends[0].z].z;
+    farthest -= 0x1p-16 * (stage->view.perspective ? farthest * (1 + farthest) : 1);
+    pv_line_search state = pv_search_along(stage, ends, margin, farthest);
+    pencil->contacts.count = 0;
+    for (const pv_box_node *leaf; (leaf = pv_next_leaf(&stage->tree, &state));) {
+        const pv_sheet *sheet = &stage->sheets.items[leaf->item];
+        double range[2];
+        if (!find_within(stage, ends, sheet, margin / stage->hair, range)) {
+            continue;
+        }
+        bool touches = true;
+        for (int i = 0; i < 2; i++) {
+            pv_vec3 point = pv_lerp(ends[0], ends[1], range[i]);
+            touches = touches && fabs(depth_behind(&sheet->layout, point)) <= clearance(stage, &sheet->layout, point.z);
+        }
+        pv_clip_corner corners[3];
+        for (int i = 0; i < 3; i++) {
+            corners[i].at = pv_vec3_make(sheet->corners[i].x, sheet->corners[i].y, 0);
+        }
+        if (touches &&
+            !PV_PUSH(pencil->contacts, (pv_contact){range[0], range[1], sheet, pv_side_of(corners, 3, &state.line)})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Replaces the segments from `first` on with what is left of them without their seams.
+static bool drop_seams(pv_pencil *pencil, size_t first)
+{
+    pv_segments *segments = &pencil->segments;
+    size_t end = segments->count;
+    for (size_t i = first; i < end; i++) {
+        pv_segment segment = segments->items[i];
+        pv_uncover(&pencil->cover);
+        if (!find_contacts(pencil, segment.ends) || !pv_cover_seams(pencil, segment.ends) ||
+            !pv_add_stretches(pencil->stage, &segment, &pencil->cover, PV_LAYERS, segments)) {
+            return false;
+        }
+    }
+    for (size_t i = end; i < segments->count; i++) {
+        segments->items[first++] = segments->items[i];
+    }
+    segments->count = first;
+    return true;
+}
+
+bool pv_add_line(pv_pencil *pencil, pv_segment line, pv_owners owners)
+{
+    const pv_stage *stage = pencil->stage;
+    if (!pv_project_segment(&stage->view, line.ends) || !(pv_page_distance(line.ends[0], line.ends[1]) > stage->hair)) {
+        return true;
+    }
+    bool of_model = line.layer != PV_LAYER_LINES;
+    pv_layer hidden_layer = of_model ? PV_LAYER_HIDDEN : PV_LAYER_HIDDEN_LINES;
+    bool keeps_seams = !of_model || (stage->options.crease != 0 && stage->options.crease < LEAST_CREASE_FOR_SEAMS);
+    size_t first = pencil->segments.count;
+    return hide(pencil, line.ends, owners) &&
+           pv_add_stretches(stage, &line, &pencil->cover,
+                            stage->options.hidden == PV_HIDDEN_DASHED ? hidden_layer : PV_LAYERS, &pencil->segments) &&
+           (keeps_seams || drop_seams(pencil, first));
+}
+
+bool pv_place_point(pv_pencil *pencil, pv_vec3 *point, bool *visible)
+{
+    pv_vec3 ends[2] = {*point, *point};
+    *visible = pv_project_segment(&pencil->stage->view, ends);
+    bool done = !*visible || hide(pencil, ends, PV_NO_OWNERS);
+    *visible = *visible && !pv_is_covered(&pencil->cover);
+    *point = ends[0];
+    return done;
+}
+
+void pv_pencil_release(pv_pencil *pencil)
+{
+    free(pencil->cover.stretches.items);
+    free(pencil->contacts.items);
+    free(pencil->stops.items);
+    free((void *)pencil->active.items);
+}

@@ -1,0 +1,131 @@
+// Two triangles that pass through each other each meet the other's plane in a segment. Both segments lie on one line,
+// and what they share is drawn (Moller 1997).
+
+#include "drawing/features.h"
+
+typedef struct {
+    uint32_t facet;
+    pv_vec3 corners[3];
+    pv_plane plane;
+} triangle;
+
+// Where a triangle meets a plane.
+typedef struct {
+    double heights[3];
+    int signs[3];
+    bool passes_through; // otherwise it stands on the plane by an edge
+} meeting;
+
+static triangle triangle_of(const pv_facets *facets, uint32_t facet)
+{
+    return (triangle){
+        facet,
+        {pv_facet_corner(facets, facet, 0), pv_facet_corner(facets, facet, 1), pv_facet_corner(facets, facet, 2)},
+        pv_facet_plane(facets, facet)};
+}
+
+// False when they do not meet in a segment.
+static bool meet(const pv_vec3 corners[3], const pv_plane *plane, double tolerance, meeting *result)
+{
+    int above = 0;
+    int below = 0;
+    for (int i = 0; i < 3; i++) {
+        double height = result->heights[i] = pv_plane_height(plane, corners[i]);
+        result->signs[i] = (height > tolerance) - (height < -tolerance);
+        above += height > tolerance;
+        below += height < -tolerance;
+    }
+    result->passes_through = above && below;
+    return result->passes_through || above + below == 1;
+}
+
+// In order along `direction`.
+static void find_ends(const pv_vec3 corners[3], const meeting *met, pv_vec3 direction, pv_vec3 ends[2])
+{
+    int found = 0;
+    for (int i = 0; i < 3 && found < 2; i++) {
+        int next = (i + 1) % 3;
+        if (met->signs[i] == 0) {
+            ends[found++] = corners[i];
+        } else if (met->signs[i] == -met->signs[next]) {
+            ends[found++] = pv_plane_crossing(corners[i], met->heights[i], corners[next], met->heights[next]);
+        }
+    }
+    if (pv_dot(ends[1], direction) < pv_dot(ends[0], direction)) {
+        pv_vec3 swapped = ends[0];
+        ends[0] = ends[1];
+        ends[1] = swapped;
+    }
+}
+
+static bool intersect(const pv_facets *facets, const triangle *a, uint32_t other, double contact, pv_vec3 ends[2])
+{
+    const pv_vec3 corners[3] = {pv_facet_corner(facets, other, 0), pv_facet_corner(facets, other, 1),
+                                pv_facet_corner(facets, other, 2)};
+    meeting meetings[2];
+    if (!meet(corners, &a->plane, contact + 2 * pv_facet_thickness(facets, a->facet), &meetings[1])) {
+        return false;
+    }
+    pv_plane plane = pv_facet_plane(facets, other);
+    // Two that both stand on the line are neighbours, whose edge has been judged already.
+    if (!meet(a->corners, &plane, contact + 2 * pv_facet_thickness(facets, other), &meetings[0]) ||
+        !(meetings[0].passes_through || meetings[1].passes_through)) {
+        return false;
+    }
+    pv_vec3 direction = pv_cross(a->plane.normal, plane.normal);
+    pv_vec3 others[2] = {0};
+    find_ends(a->corners, &meetings[0], direction, ends);
+    find_ends(corners, &meetings[1], direction, others);
+    ends[0] = pv_dot(others[0], direction) > pv_dot(ends[0], direction) ? others[0] : ends[0];
+    ends[1] = pv_dot(others[1], direction) < pv_dot(ends[1], direction) ? others[1] : ends[1];
+    double length = pv_dot(pv_sub(ends[1], ends[0]), direction);
+    // A corner that rounding has moved off the line moves along it too, the more so the flatter the triangles meet.
+    return length > contact;
+}
+
+static int shared_corners(const pv_facet *a, const pv_facet *b)
+{
+    int shared = 0;
+    for (int i = 0; i < 3; i++) {
+        shared += (a->vertex[i] == b->vertex[0]) | (a->vertex[i] == b->vertex[1]) | (a->vertex[i] == b->vertex[2]);
+    }
+    return shared;
+}
+
+static bool add_for_leaf(pv_pencil *pencil, uint32_t leaf)
+{
+    const pv_stage *stage = pencil->stage;
+    const pv_facets *facets = &stage->facets;
+    const pv_box_node *box = &stage->tree.nodes[leaf];
+    triangle own = triangle_of(facets, stage->sheets.items[box->item].layout.facet);
+    const pv_facet *facet = &facets->list.items[own.facet];
+    double contact = pv_contact_distance(stage, stage->view.perspective ? fmax(box->low[2], 0) : 1);
+    // Whatever follows a leaf in the tree's order is reached from it.
+    for (uint32_t at = leaf + 1; at < stage->tree.count;) {
+        const pv_box_node *node = &stage->tree.nodes[at];
+        bool overlaps = pv_box_may_hide(node, box) & (node->low[2] <= box->high[2]);
+        at = overlaps ? at + 1 : node->skip;
+        if (!overlaps || node->item == PV_BRANCH) {
+            continue;
+        }
+        uint32_t other = stage->sheets.items[node->item].layout.facet;
+        pv_segment line = {.face = pv_facet_face(facets, own.facet), .layer = PV_LAYER_INTERSECTION};
+        if (facets->list.items[other].primitive != facet->primitive &&
+            shared_corners(facet, &facets->list.items[other]) < 2 &&
+            intersect(facets, &own, other, contact, line.ends) &&
+            !pv_add_line(pencil, line, (pv_owners){{own.facet, other}})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pv_add_intersections(pv_pencil *pencil, size_t first, size_t end)
+{
+    for (size_t node = first; node < end; node++) {
+        if (pencil->stage->tree.nodes[node].item != PV_BRANCH && !add_for_leaf(pencil, (uint32_t)node)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,75 @@
+// What every part of a drawing looks things up in: the facets in view, as triangles on the page, in a tree.
+
+#pragma once
+
+#include "base/progress.h"
+#include "geom/box_tree.h"
+#include "geom/predicates.h"
+#include "scene/facets.h"
+#include "scene/projector.h"
+
+#include <stdatomic.h>
+
+// A facet's plane on the page.
+typedef struct {
+    pv_slope slope;
+    double error; // bounds the rounding of its nearness
+    uint32_t facet;
+    float facing; // the magnitude of pv_facing
+} pv_layout;
+
+// A facet in view, or one triangle of it where the page's border has cut it. Its corners turn from x towards y.
+typedef struct {
+    pv_vec2 corners[3];
+    pv_layout layout;
+} pv_sheet;
+
+typedef struct {
+    const pv_scene *scene;
+    pv_draw_options options;
+    pv_projector view;
+    pv_facets facets; // welded
+    PV_ARRAY(pv_sheet) sheets;
+    pv_box_tree tree;  // of the sheets
+    bool *translucent; // for each material; NULL when none is
+    double size;       // the page's longer side
+    double hair;       // on the page, points within this of a line are on it
+
+    pv_meter meter;
+    size_t budget;
+    atomic_size_t spent;
+    _Atomic(pv_status) failure;
+} pv_stage;
+
+// The caller has set `scene`, `options` and `meter`, and zeroed the rest. Free the stage whether or not it succeeds.
+pv_status pv_stage_build(pv_stage *stage, const pv_camera *camera, pv_error *error);
+void pv_stage_free(pv_stage *stage);
+
+// Sets `polygon` to the facet's corners. False without memory.
+bool pv_stage_corners(const pv_stage *stage, uint32_t facet, pv_clip_corners *polygon);
+
+// Puts `polygon`, a part of the facet, on the page, turning from x towards y. It is left with no corners when it is
+// out of view, culled or edge on. False without memory.
+bool pv_stage_lay_out(const pv_stage *stage, uint32_t facet, pv_clip_corners *polygon, pv_layout *layout);
+
+static inline bool pv_stage_is_translucent(const pv_stage *stage, uint32_t facet)
+{
+    return stage->translucent &&
+           stage->translucent[pv_material_of(stage->scene, stage->facets.list.items[facet].primitive)];
+}
+
+// The line from one point of the page to another, with the side that x turns to towards y in front.
+static inline pv_cut pv_stage_cut(const pv_stage *stage, pv_vec2 from, pv_vec2 to)
+{
+    pv_vec3 normal = pv_vec3_make(from.y - to.y, to.x - from.x, 0);
+    return (pv_cut){
+        {normal, normal.x * from.x + normal.y * from.y}, stage->hair * (fabs(normal.x) + fabs(normal.y)), 0};
+}
+
+// Counts pieces against the budget. False once it is passed, or when any thread has failed.
+bool pv_stage_spend(pv_stage *stage, size_t pieces);
+
+// Runs jobs on the stage's threads, while progress goes on to `done`. A job that returns false is out of memory, unless
+// pv_stage_spend refused it.
+pv_status pv_stage_run(pv_stage *stage, size_t job_count, bool (*job)(void *context, size_t index), void *context,
+                       double done, pv_error *error);

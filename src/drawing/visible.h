@@ -1,0 +1,36 @@
+// The visible part of a convex polygon: what is left once every opaque sheet has been taken away where it is nearer.
+// No order among the faces is needed, so cycles and faces that pierce each other are no special case.
+
+#pragma once
+
+#include "drawing/stage.h"
+#include "geom/loops.h"
+
+// A convex piece that has yet to meet the sheets from `node` on. Its corners are in the cutter's.
+typedef struct {
+    size_t first;
+    uint32_t count, node;
+} pv_piece;
+
+// One thread's tools. Starts zeroed but for `stage`.
+typedef struct {
+    pv_stage *stage;
+    pv_clip_corners corners;
+    PV_ARRAY(pv_piece) waiting;
+    pv_loops loops;     // gathers the edges of what is visible, on a grid of pv_grid_step
+    uint64_t cuts_made; // names the lines
+    size_t unpaid;      // pieces not yet counted against the budget
+} pv_cutter;
+
+// A power of two, so that whole pixels stay whole.
+static inline double pv_grid_step(const pv_stage *stage)
+{
+    return 0x1p-29 / pv_unit_scale(stage->size);
+}
+
+// Adds to the loops the polygon in `corners`, which is part of a facet: what is visible of it, or else all that is in
+// view. False without memory or past the budget.
+bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only);
+
+// False past the budget.
+bool pv_cutter_finish(pv_cutter *cutter);
