@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "geom/predicates.h"
+#include "geom/weld.h"
 #include "scene/scene.h"
 
 #include <string.h>
@@ -22,46 +23,6 @@ typedef struct {
     bool *odd;
     PV_ARRAY(spoke) unmatched;
 } edge_graph;
-
-static uint64_t hash_position(pv_vec3 position)
-{
-    uint64_t hash = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        double coordinate = position.at[axis] + 0.0; // -0 becomes 0
-        uint64_t bits = 0;
-        memcpy(&bits, &coordinate, sizeof bits);
-        hash = (hash ^ bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
-        hash ^= hash >> 29;
-    }
-    return hash;
-}
-
-static bool weld(edge_graph *graph)
-{
-    const pv_scene *scene = graph->scene;
-    size_t mask = 1;
-    while (mask < 2 * (size_t)scene->vertex_count) {
-        mask = 2 * mask + 1;
-    }
-    uint32_t *slots = calloc(mask + 1, sizeof *slots); // 1 + a vertex
-    if (!slots) {
-        return false;
-    }
-    for (uint32_t vertex = 0; vertex < scene->vertex_count; vertex++) {
-        pv_vec3 position = scene->vertices[vertex];
-        if (!pv_vec3_is_finite(position)) {
-            continue; // no face uses it, and NaNs would pile up in one slot
-        }
-        size_t slot = hash_position(position) & mask;
-        while (slots[slot] && !pv_vec3_equal(scene->vertices[slots[slot] - 1], position)) {
-            slot = (slot + 1) & mask;
-        }
-        slots[slot] = slots[slot] ? slots[slot] : vertex + 1;
-        graph->welded[vertex] = slots[slot] - 1;
-    }
-    free(slots);
-    return true;
-}
 
 // Moves each corner's end on by its two neighbours, and writes them if there is somewhere to.
 static void add_ring(edge_graph *graph, const uint32_t *ring, uint32_t count)
@@ -167,7 +128,8 @@ pv_status pv_scene_is_closed(const pv_scene *scene, bool *closed, pv_error *erro
                         .welded = calloc(count, sizeof(uint32_t)),
                         .ends = calloc(count, sizeof(size_t)),
                         .odd = calloc(count, sizeof(bool))};
-    bool whole = graph.welded && graph.ends && graph.odd && weld(&graph) && list_neighbors(&graph);
+    bool whole = graph.welded && graph.ends && graph.odd &&
+                 pv_weld(scene->vertices, scene->vertex_count, graph.welded) && list_neighbors(&graph);
     for (uint32_t vertex = 0; whole && *closed && vertex < scene->vertex_count; vertex++) {
         whole = match_edges_at(&graph, vertex, closed);
     }

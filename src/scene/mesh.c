@@ -2,32 +2,14 @@
 
 #include "base/color.h"
 #include "base/error.h"
+#include "geom/reals.h"
 #include "scene/builder.h"
 
 #include <stdio.h>
 
-static inline ptrdiff_t row_size(const pv_reals *reals, size_t columns)
-{
-    return (ptrdiff_t)(columns * (reals->type == PV_FLOAT32 ? sizeof(float) : sizeof(double)));
-}
-
-static inline pv_vec3 read_columns(const pv_reals *reals, size_t row, size_t columns)
-{
-    pv_vec3 doubles = {{0}};
-    float floats[3] = {0};
-    ptrdiff_t packed = row_size(reals, columns);
-    const char *bytes = (const char *)reals->data + (ptrdiff_t)row * (reals->stride ? reals->stride : packed);
-    if (reals->type == PV_FLOAT32) {
-        memcpy(floats, bytes, columns * sizeof(float));
-        return pv_vec3_make(floats[0], floats[1], floats[2]);
-    }
-    memcpy(&doubles, bytes, columns * sizeof(double));
-    return doubles;
-}
-
 static inline pv_vec3 read_row(const pv_reals *reals, size_t row)
 {
-    return read_columns(reals, row, 3);
+    return pv_reals_row(reals, row, 3);
 }
 
 static pv_status check_reals(const pv_reals *reals, size_t rows, size_t columns, const char *name, pv_error *error)
@@ -38,13 +20,13 @@ static pv_status check_reals(const pv_reals *reals, size_t rows, size_t columns,
     if (reals->type != PV_FLOAT64 && reals->type != PV_FLOAT32) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s.type is neither PV_FLOAT64 nor PV_FLOAT32", name);
     }
-    ptrdiff_t packed = row_size(reals, columns);
+    ptrdiff_t packed = pv_reals_row_size(reals, columns);
     if (reals->stride != 0 && reals->stride > -packed && reals->stride < packed) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s.stride is %td, but a row takes %td bytes", name,
                        reals->stride, packed);
     }
     for (size_t row = 0; row < rows; row++) {
-        if (!pv_vec3_is_finite(columns == 3 ? read_row(reals, row) : read_columns(reals, row, 2))) {
+        if (!pv_vec3_is_finite(columns == 3 ? read_row(reals, row) : pv_reals_row(reals, row, 2))) {
             return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s[%zu] is not finite", name, row);
         }
     }
@@ -217,8 +199,8 @@ static void copy_shading(pv_builder *builder, const pv_mesh *mesh)
         }
     }
     for (size_t i = 0; has_uvs(mesh) && i < mesh->index_count; i++) {
-        pv_vec3 uv = mesh->corner_uvs.data ? read_columns(&mesh->corner_uvs, i, 2)
-                                           : read_columns(&mesh->vertex_uvs, (size_t)mesh->indices[i], 2);
+        pv_vec3 uv = mesh->corner_uvs.data ? pv_reals_row(&mesh->corner_uvs, i, 2)
+                                           : pv_reals_row(&mesh->vertex_uvs, (size_t)mesh->indices[i], 2);
         builder->corner_uvs.items[builder->corners.count + i] = (pv_uv){(float)uv.x, (float)uv.y};
     }
     copy_colors(builder->vertex_colors.items, builder->vertices.count, &mesh->vertex_colors, mesh->vertex_count);
