@@ -49,9 +49,13 @@ PV_INLINE uint32_t v_sign_bits(vint a)
     return _mm512_movepi32_mask((__m512i)a);
 }
 
+// GCC 12 may spill a comparison's mask as 16 bits and reload it as 32, with rubbish above. So the widening is spelled
+// out.
 PV_INLINE uint32_t v_bits(vmask mask)
 {
-    return mask;
+    uint32_t bits = 0;
+    __asm__("kmovw %1, %0" : "=r"(bits) : "k"(mask));
+    return bits;
 }
 
 PV_INLINE vmask v_mask(uint32_t bits)
@@ -171,7 +175,9 @@ PV_INLINE vdouble vd_select(vdmask mask, vdouble yes, vdouble no)
 
 PV_INLINE uint32_t vd_bits(vdmask mask)
 {
-    return mask;
+    uint32_t bits = 0;
+    __asm__("kmovb %1, %0" : "=r"(bits) : "k"(mask));
+    return bits;
 }
 
 PV_INLINE vdmask vd_mask(uint32_t bits)
