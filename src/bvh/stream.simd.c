@@ -20,7 +20,7 @@ struct pv_stream {
 };
 
 // A walker is always written to the next place; whether it joins decides only if the end moves on.
-typedef pv_walker *queue[WALKERS + 1];
+typedef pv_walker *queue[WALKERS + 2];
 
 #define JOIN_IF(end, walker, condition) (*(end) = (walker), (end) += pv_opaque(condition))
 
@@ -58,6 +58,39 @@ PV_INLINE bool start_next_ray(pv_stream *stream, const pv_walk *walk, supply *ra
     walker->filter = stream->prepared[walker->ray % READY_RAYS];
     pv_start_at_root(walk, walker);
     return true;
+}
+
+// The early stages run ahead of the queue's end, on its last walker again.
+PV_INLINE void step_triangles(const pv_walk *walk, pv_walker **at, pv_walker **end)
+{
+    if (at == end) {
+        return;
+    }
+    end[0] = end[1] = end[-1];
+    pv_weighed_triangles weighed = pv_weigh_triangles(at[0], pv_shear_vertices(at[0]));
+    vfloat3 sheared = pv_shear_vertices(at[1]);
+    for (; at < end; at++) {
+        vfloat3 next_sheared = pv_shear_vertices(at[2]);
+        pv_weighed_triangles next_weighed = pv_weigh_triangles(at[1], sheared);
+        pv_pick_candidates(walk, at[0], weighed);
+        weighed = next_weighed;
+        sheared = next_sheared;
+    }
+}
+
+PV_INLINE pv_walker **step_nodes(const pv_walk *walk, pv_walker **at, pv_walker **end, pv_walker **finished_end)
+{
+    if (at == end) {
+        return finished_end;
+    }
+    end[0] = end[-1];
+    for (pv_child_depths depths = pv_test_children(at[0]); at < end; at++) {
+        pv_child_depths next_depths = pv_test_children(at[1]);
+        pv_push_children(walk, at[0], depths);
+        *finished_end++ = at[0];
+        depths = next_depths;
+    }
+    return finished_end;
 }
 
 // Steps the walkers that stand at polygons and quadrics, and passes them on to `*popping`. Leaves in `others` those
@@ -136,16 +169,11 @@ PV_INLINE void trace(pv_stream *stream, const pv_query *query, pv_query_kind kin
             }
             *nodes_end++ = *at;
         }
-        for (pv_walker **at = leaves; at < leaves_end; at++) {
-            pv_triangle_step(&walk, *at);
-        }
+        finished_end = step_nodes(&walk, nodes, nodes_end, finished_end);
+        step_triangles(&walk, leaves, leaves_end);
         for (pv_walker **at = candidates; at < candidates_end; at++) {
             pv_candidate_step(&walk, *at);
             *leaves_end++ = *at;
-        }
-        for (pv_walker **at = nodes; at < nodes_end; at++) {
-            pv_node_step(&walk, *at);
-            *finished_end++ = *at;
         }
         for (pv_walker **at = candidates; kind == PV_QUERY_FIRST && at < candidates_end; at++) {
             pv_prune(&walk, *at);

@@ -16,7 +16,7 @@ typedef struct {
     float origin_error;
     float inverse[3]; // depth per unit on each axis
     float far;
-    float leaf_origin[3]; // on the axes below; the last is times `depth_sign`
+    float leaf_offset[3]; // minus the origin, on the axes below; the last is times `depth_sign`
     float depth_sign;
     float shear[2];
     uint8_t near_planes[3]; // byte offsets into a node
@@ -163,8 +163,8 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
     size_t stride = sizeof *prepared;
     v_store_records(prepared->origin, stride, origin.x, origin.y, origin.z, reach * PV_VERTEX_ERROR + 0x1p-40F);
     v_store_records(prepared->inverse, stride, inverse.x, inverse.y, inverse.z, far);
-    v_store_records(prepared->leaf_origin, stride, place.x, place.y, place.z * shear.z, shear.z);
-    v_store_records(prepared->shear, stride, shear.x, shear.y, (vfloat)planes, (vfloat)(axes * (4 * PV_LANES)));
+    v_store_records(prepared->leaf_offset, stride, -place.x, -place.y, -place.z * shear.z, shear.z);
+    v_store_records(prepared->shear, stride, -shear.x, -shear.y, (vfloat)planes, (vfloat)(axes * (4 * PV_LANES)));
     return live;
 }
 
@@ -191,40 +191,53 @@ PV_INLINE pv_ref pv_pop(const pv_walk *walk, pv_walker *walker)
 
 // ---- Nodes
 
-// Pushes the children that the ray meets. The rounding of a slab's depth is at most 6u of that depth, which the
-// factor below allows for, plus a part that grows with the node's coordinates, which its padding does.
-PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
+typedef struct {
+    vfloat enter;
+    vint missed; // in the sign
+} pv_child_depths;
+
+// The rounding of a slab's depth is at most 6u of that depth, which the factor below allows for, plus a part that
+// grows with the node's coordinates, which its padding does.
+PV_INLINE pv_child_depths pv_test_children(const pv_walker *walker)
 {
     const pv_node *node = walker->block;
     const pv_float_ray *ray = &walker->filter;
-    vfloat enter = v_set(0);
-    vfloat leave = v_set(ray->far);
+    const uint8_t *planes = (const uint8_t *)node;
+    vfloat enters[3];
+    vfloat leaves[3];
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-        vfloat inverse = v_set(ray->inverse[axis]);
-        vfloat step = inverse * v_set(node->step[axis]);
-        vfloat first = inverse * (v_set(node->origin[axis]) - v_set(ray->origin[axis]));
-        const uint8_t *planes = (const uint8_t *)node;
+        vfloat inverse = v_spread(&ray->inverse[axis]);
+        vfloat step = inverse * v_spread(&node->step[axis]);
+        vfloat first = inverse * (v_spread(&node->origin[axis]) - v_spread(&ray->origin[axis]));
         size_t near = ray->near_planes[axis];
-        enter = v_max(enter, v_fma(v_from_ints(vi_load_bytes(planes + near)), step, first));
-        leave = v_min(leave, v_fma(v_from_ints(vi_load_bytes(planes + (near ^ PV_LANES))), step, first));
+        enters[axis] = v_fma(v_from_ints(vi_load_bytes(planes + near)), step, first);
+        leaves[axis] = v_fma(v_from_ints(vi_load_bytes(planes + (near ^ PV_LANES))), step, first);
     }
+    vfloat enter = v_max(v_max(enters[0], enters[1]), v_max(enters[2], v_set(0)));
+    vfloat leave = v_min(v_min(leaves[0], leaves[1]), v_min(leaves[2], v_set(ray->far)));
+    return (pv_child_depths){enter, (vint)v_fma(leave, v_set(1 + 0x1p-20F), -enter)};
+}
+
+PV_INLINE void pv_push_children(const pv_walk *walk, pv_walker *walker, pv_child_depths depths)
+{
+    const pv_node *node = walker->block;
     vint children = vi_load_shorts(node->children);
-    vint missed = (vint)v_fma(leave, v_set(1 + 0x1p-20F), -enter) | children; // in the sign
+    vint met = ~(depths.missed | children);
     children += (int32_t)node->first_child;
     uint32_t stacked = walker->stacked;
-    uint32_t met = 0;
+    uint32_t lanes = 0;
     if (walk->kind == PV_QUERY_FIRST) {
-        vint order = pv_node_order(node, ray->octant);
-        met = v_sign_bits(vi_permute(missed, order)) ^ PV_ALL_LANES;
-        order = vi_compress(met, order);
+        vint order = pv_node_order(node, walker->filter.octant);
+        lanes = v_sign_bits(vi_permute(met, order));
+        order = vi_compress(lanes, order);
         vi_store(walker->stack + stacked, vi_permute(children, order));
-        v_store(pv_stack_depths(walk, walker) + stacked, v_permute(enter, order));
+        v_store(pv_stack_depths(walk, walker) + stacked, v_permute(depths.enter, order));
     } else {
-        met = v_sign_bits(missed) ^ PV_ALL_LANES;
-        vi_store(walker->stack + stacked, vi_compress(met, children));
+        lanes = v_sign_bits(met);
+        vi_store(walker->stack + stacked, vi_compress(lanes, children));
     }
-    walker->stacked = stacked + (uint32_t)__builtin_popcount(met);
+    walker->stacked = stacked + (uint32_t)__builtin_popcount(lanes);
 }
 
 // ---- Hits
@@ -368,29 +381,51 @@ PV_INLINE void pv_fetch_candidate(const pv_walk *walk, pv_walker *walker)
     __builtin_prefetch(&walk->planes[walker->primitive]);
 }
 
-// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013), and finds the triangles whose
-// edge functions and depths do not rule a hit out.
-PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
+// A triangle step has three stages, which a stream runs for three different rays at once: one long chain of
+// dependent operations would fill the processor's scheduler with work that has to wait.
+
+// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013).
+PV_INLINE vfloat3 pv_shear_vertices(const pv_walker *walker)
 {
     const pv_triangle_leaf *leaf = walker->block;
     const pv_float_ray *ray = &walker->filter;
     const char *columns = (const char *)leaf->vertices;
-    vfloat z =
-        v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), -v_set(ray->leaf_origin[2]));
-    vfloat x = v_fma(-z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) - ray->leaf_origin[0]);
-    vfloat y = v_fma(-z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) - ray->leaf_origin[1]);
+    vfloat z = v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), v_set(ray->leaf_offset[2]));
+    return (vfloat3){v_fma(z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) + ray->leaf_offset[0]),
+                     v_fma(z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) + ray->leaf_offset[1]), z};
+}
+
+// For each triangle: its edge functions, which are the hit's barycentric weights times the area, and its corners' depths.
+typedef struct {
+    vfloat3 weights, depths;
+} pv_weighed_triangles;
+
+PV_INLINE pv_weighed_triangles pv_weigh_triangles(const pv_walker *walker, vfloat3 sheared)
+{
+    const pv_triangle_leaf *leaf = walker->block;
     vint corners = vi_load_shorts(leaf->corners);
-    vint index[3] = {corners, corners >> 4, corners >> 8};
-    vfloat3 a = {v_permute(x, index[0]), v_permute(y, index[0]), v_permute(z, index[0])};
-    vfloat3 b = {v_permute(x, index[1]), v_permute(y, index[1]), v_permute(z, index[1])};
-    vfloat3 c = {v_permute(x, index[2]), v_permute(y, index[2]), v_permute(z, index[2])};
+    vfloat3 at[3];
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        vint index = corners >> 4 * i;
+        at[i] = (vfloat3){v_permute(sheared.x, index), v_permute(sheared.y, index), v_permute(sheared.z, index)};
+    }
     // Unfused, so that rounding never turns a sign: a triangle that seems to hold the ray is near it.
-    vfloat3 weights = {b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x};
+    return (pv_weighed_triangles){{at[1].x * at[2].y - at[1].y * at[2].x, at[2].x * at[0].y - at[2].y * at[0].x, at[0].x * at[1].y - at[0].y * at[1].x},
+                                  {at[0].z, at[1].z, at[2].z}};
+}
+
+// Finds the triangles whose edge functions and depths do not rule a hit out.
+PV_INLINE void pv_pick_candidates(const pv_walk *walk, pv_walker *walker, pv_weighed_triangles weighed)
+{
+    const pv_triangle_leaf *leaf = walker->block;
+    const pv_float_ray *ray = &walker->filter;
+    vfloat3 weights = weighed.weights;
     vfloat inside = v_max(v_min3(weights.x, weights.y, weights.z), -v_max3(weights.x, weights.y, weights.z));
 
     // The hit's depth, and its room within the ray's range, both times the area.
     vfloat area = weights.x + weights.y + weights.z;
-    vfloat depth = v_flip(v_fma(weights.x, a.z, v_fma(weights.y, b.z, weights.z * c.z)), area);
+    vfloat depth = v_flip(v_fma(weights.x, weighed.depths.x, v_fma(weights.y, weighed.depths.y, weights.z * weighed.depths.z)), area);
     vfloat room = v_min(depth, v_fma(v_set(ray->far), v_abs(area), -depth));
 
     // An edge function is off by at most a vertex's error times the distances of the edge's ends from the ray.
@@ -400,14 +435,14 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     vfloat doubt = margin * span;
 
     uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
-    walker->candidates = triangles & v_bits(v_at_most(-margin, inside) & v_at_most(-doubt, room));
-    vmask certain = v_less(margin, inside);
-    walker->certain = v_bits(certain);
+    walker->candidates = triangles & ~v_sign_bits((vint)(inside + margin) | (vint)(room + doubt));
+    walker->certain = v_sign_bits((vint)(margin - inside));
     if (walk->kind == PV_QUERY_ANY && !walk->picky) {
-        uint32_t blockers = walk->query->tints ? leaf->opaque : triangles;
-        pv_block_ray(walk, walker, (blockers & v_bits(certain & v_less(doubt, room))) != 0);
+        uint32_t blockers = walker->certain & (walk->query->tints ? leaf->opaque : triangles);
+        pv_block_ray(walk, walker, (blockers & v_sign_bits((vint)(doubt - room))) != 0);
+    } else {
+        __builtin_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
     }
-    __builtin_prefetch(walk->slots + leaf->first_slot + 4);
 }
 
 // Judges the first candidate in double.
@@ -524,7 +559,8 @@ PV_INLINE void pv_quadric_hit_step(const pv_walk *walk, pv_walker *walker)
 PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker, pv_ref ref)
 {
     if (ref & PV_REF_TRIANGLES) {
-        for (pv_triangle_step(walk, walker); walker->candidates;) {
+        pv_pick_candidates(walk, walker, pv_weigh_triangles(walker, pv_shear_vertices(walker)));
+        while (walker->candidates) {
             pv_fetch_candidate(walk, walker);
             pv_candidate_step(walk, walker);
             if (walk->kind == PV_QUERY_FIRST) {

@@ -169,6 +169,32 @@ PV_INLINE vint tile_offsets(const pv_batch_worker *worker, size_t corner, size_t
     return vi_select(real, offsets, vi_set((int32_t)PV_NO_RAY));
 }
 
+PV_INLINE void prefetch_rows(const void *array, size_t row_size, size_t first)
+{
+    for (size_t offset = 0; array && offset < PV_LANES * row_size; offset += PV_BLOCK_ALIGN) {
+        __builtin_prefetch((const char *)array + first * row_size + offset, 0, 2);
+    }
+}
+
+// A tile's rows are more streams than the processor follows by itself.
+PV_INLINE void prefetch_run(const pv_query_job *job, size_t first)
+{
+    const pv_ray_source *source = &job->source;
+    if (first + PV_LANES > source->count) {
+        return;
+    }
+    if (source->origins.rows.stride > 0) {
+        prefetch_rows(source->origins.rows.data, (size_t)source->origins.rows.stride, first);
+    }
+    if (source->directions.rows.stride > 0) {
+        prefetch_rows(source->directions.rows.data, (size_t)source->directions.rows.stride, first);
+    }
+    if (job->hits) {
+        prefetch_rows(job->hits->t, pv_real_size(job->hits->type), first);
+        prefetch_rows(job->hits->face, sizeof(int32_t), first);
+    }
+}
+
 // Returns whether the tile's rays have an origin or a direction in common. It is traced as a packet only if the
 // tile before it had: scattered rays go straight to the queue, with no copy.
 static bool feed_tile(pv_batch_worker *worker, size_t corner, size_t column, bool hopeful)
@@ -177,12 +203,14 @@ static bool feed_tile(pv_batch_worker *worker, size_t corner, size_t column, boo
         worker->luck.skip--;
         hopeful = false;
     }
+    size_t row_length = worker->job->source.row_length;
     pv_batch_block *block = hopeful ? &worker->tile : &worker->queue;
     pv_kinship kinship = {.same_origin = true, .same_direction = true};
     worker->tile.rays.count = 0;
     worker->tile.unusual = false;
     for (size_t group = 0; group < PV_LANES; group++) {
         vint offsets = tile_offsets(worker, corner, column, group);
+        prefetch_run(worker->job, worker->first + corner + (row_length ? group * row_length + PV_LANES : PV_PACKET_RAYS + group * PV_LANES));
         if (v_sign_bits(offsets) != PV_ALL_LANES) {
             vi_store(block->offsets + block->rays.count, offsets);
             pv_load_group(worker, block, &kinship);

@@ -11,7 +11,7 @@ PV_INLINE void walk_tree(const pv_walk *walk, pv_walker *walker)
         pv_start_at_root(walk, walker);
         for (pv_ref ref = PV_REF_NODE; ref != PV_REF_END; ref = pv_pop(walk, walker)) {
             if (ref & PV_REF_NODE) {
-                pv_node_step(walk, walker);
+                pv_push_children(walk, walker, pv_test_children(walker));
             } else {
                 pv_visit_leaf(walk, walker, ref);
             }

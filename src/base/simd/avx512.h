@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define PV_LANES 16
+#define PV_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 
 typedef float vfloat __attribute__((vector_size(64)));
 typedef int32_t vint __attribute__((vector_size(64)));

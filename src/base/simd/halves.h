@@ -5,6 +5,8 @@
 
 #include "base/simd/eight_lanes.h"
 
+#define PV_KEEP_IN_REGISTER(vector) (void)(vector)
+
 typedef double vpair __attribute__((vector_size(16)));
 
 typedef union {
