@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 bool pv_array_grow(void *items_pointer, size_t *capacity, size_t count, size_t extra, size_t item_size)
 {
@@ -29,8 +29,8 @@ void *pv_table_alloc(size_t count, size_t item_size)
     if (count > PTRDIFF_MAX / 2 / item_size) {
         return NULL;
     }
-    size_t size = count * item_size + CACHE_LINE;
-    size_t alignment = size >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
+    size_t size = count * item_size + PV_CACHE_LINE;
+    size_t alignment = size >= HUGE_PAGE / 2 ? HUGE_PAGE : PV_CACHE_LINE;
     size = (size + alignment - 1) / alignment * alignment;
     void *table = aligned_alloc(alignment, size);
 #ifdef MADV_HUGEPAGE

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+enum { PV_CACHE_LINE = 64 };
+
 // A zeroed array is empty.
 #define PV_ARRAY(type)                                                                                                 \
     struct {                                                                                                           \

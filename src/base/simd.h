@@ -42,15 +42,6 @@ PV_INLINE vfloat v_set(float value)
     return value - (vfloat){0};
 }
 
-// As v_set(*from), but by a load, which leaves the vector units free. Left alone, the compiler would do the arithmetic
-// that follows on scalars and spread the result.
-PV_INLINE vfloat v_spread(const float *from)
-{
-    vfloat value = v_set(*from);
-    PV_KEEP_IN_REGISTER(value);
-    return value;
-}
-
 PV_INLINE vint vi_set(int32_t value)
 {
     return value - (vint){0};

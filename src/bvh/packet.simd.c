@@ -440,17 +440,14 @@ PV_INLINE stack_entry *visit_node(pv_packet *packet, const pv_node *node, uint32
 {
     const pv_beam *beam = &packet->beam;
     pv_beam_boxes boxes;
-    float slack = pv_beam_box_slack(beam, node->reach);
+    float slack = pv_beam_box_slack(beam, 0); // a node's own share is in its padding
 #pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         int axis = beam->axes[i];
-        vfloat step = v_set(node->step[axis]);
-        vfloat origin = v_set(node->origin[axis]);
-        pv_beam_place_boxes(beam, i, v_fma(v_from_ints(vi_load_bytes(node->planes[axis][0])), step, origin),
-                            v_fma(v_from_ints(vi_load_bytes(node->planes[axis][1])), step, origin), slack, &boxes);
+        pv_beam_place_boxes(beam, i, v_load(node->sides[axis][0]), v_load(node->sides[axis][1]), slack, &boxes);
     }
     vint order = pv_node_order(node, octant) & (PV_LANES - 1);
-    vint met = (vint)(pv_frustum_enters(&packet->whole, &boxes) - 0x1p100F) & ~vi_load_shorts(node->children);
+    vint met = (vint)(pv_frustum_enters(&packet->whole, &boxes) - 0x1p100F);
     uint32_t places = v_sign_bits(vi_permute(met, order));
     uint32_t children[PV_LANES];
     vi_store(children, vi_compress(places, order));
@@ -459,7 +456,7 @@ PV_INLINE stack_entry *visit_node(pv_packet *packet, const pv_node *node, uint32
     for (int i = 0; i < count; i++) {
         pv_beam_boxes box = spread_box(&boxes, children[i]);
         top->enter = v_select(wanted, pv_frustum_enters(&packet->groups, &box), v_set(INFINITY));
-        top->ref = node->first_child + (pv_ref)node->children[children[i]];
+        top->ref = node->children[children[i]];
         pv_prefetch_block(pv_block(packet->query->tree->blocks, top->ref));
         top += entering(top->enter) != 0;
     }

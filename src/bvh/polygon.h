@@ -13,11 +13,8 @@
 
 #include <stddef.h>
 
-#define pv_polygon_table_size PV_ISA_NAME(pv_polygon_table_size)
+#define pv_polygon_leaf_size PV_ISA_NAME(pv_polygon_leaf_size)
 #define pv_polygon_fill PV_ISA_NAME(pv_polygon_fill)
-
-// A small polygon's table starts in the header's padding.
-#define PV_POLYGON_HEADER (offsetof(pv_polygon_leaf, has_holes) + 1)
 
 typedef enum { PV_OUTSIDE, PV_INSIDE, PV_UNDECIDED } pv_verdict;
 
@@ -32,8 +29,8 @@ typedef enum {
     PV_EDGE_RING, // only with holes
 } pv_edge_column;
 
-size_t pv_polygon_table_size(const pv_scene *scene, uint32_t primitive);
-void pv_polygon_fill(pv_polygon_leaf *leaf, void *table, const pv_scene *scene, uint32_t primitive);
+size_t pv_polygon_leaf_size(const pv_scene *scene, uint32_t primitive);
+void pv_polygon_fill(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t primitive);
 
 PV_INLINE size_t pv_polygon_columns(const pv_polygon_leaf *leaf)
 {
@@ -42,7 +39,7 @@ PV_INLINE size_t pv_polygon_columns(const pv_polygon_leaf *leaf)
 
 PV_INLINE const void *pv_polygon_column(const pv_polygon_leaf *leaf, size_t column)
 {
-    return (const char *)leaf + leaf->table + column * leaf->edge_count * sizeof(float);
+    return leaf->table + column * leaf->edge_count;
 }
 
 // The rounding of a point, of a wall and of their product, in the polygon's own float coordinates.

@@ -109,12 +109,12 @@ static outline measure(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t pr
     return shape;
 }
 
-size_t pv_polygon_table_size(const pv_scene *scene, uint32_t primitive)
+size_t pv_polygon_leaf_size(const pv_scene *scene, uint32_t primitive)
 {
     pv_polygon_leaf leaf;
     measure(&leaf, scene, primitive);
     size_t starts = leaf.strip_count > 1 ? leaf.strip_count + 1 : 0;
-    return (pv_polygon_columns(&leaf) * leaf.edge_count + starts) * sizeof(float);
+    return offsetof(pv_polygon_leaf, table) + (pv_polygon_columns(&leaf) * leaf.edge_count + starts) * sizeof(float);
 }
 
 static void write_edge(const outline *shape, const outline_edge *edge, uint32_t ring, uint32_t entry)
@@ -140,10 +140,9 @@ static void write_edge(const outline *shape, const outline_edge *edge, uint32_t 
     }
 }
 
-void pv_polygon_fill(pv_polygon_leaf *leaf, void *table, const pv_scene *scene, uint32_t primitive)
+void pv_polygon_fill(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t primitive)
 {
     outline shape = measure(leaf, scene, primitive);
-    leaf->table = (char *)table - (char *)leaf;
 
     // A counting sort: each start begins as its strip's end, and steps down as the edges come in backwards.
     uint32_t only_start = leaf->edge_count;

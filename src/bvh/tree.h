@@ -11,29 +11,26 @@
 // Each instruction set has its own copy of these.
 #define pv_tree_of PV_ISA_NAME(pv_tree_of)
 
-// A reference is a block's byte offset / 8, plus its kind. The root is a node at offset 0.
+// A reference is a block's byte offset / PV_REF_UNIT, plus its kind. The root is a node at offset 0.
 typedef uint32_t pv_ref;
 
 enum {
-    PV_BLOCK_ALIGN = 64,
+    PV_BLOCK_ALIGN = sizeof(vfloat),
+    PV_REF_UNIT = PV_BLOCK_ALIGN / 8,
     PV_REF_QUADRICS = 0,
     PV_REF_NODE = 1,
     PV_REF_TRIANGLES = 2,
     PV_REF_POLYGON = 4,
     PV_REF_KIND = 7,
     PV_REF_END = 0, // at the bottom of every stack
-    PV_NO_CHILD = INT16_MIN,
 };
 
-// Children are stored with the likeliest occluder last, which is the order that any-hit rays push them in.
+// Children are stored with the likeliest occluder last, which is the order that any-hit rays push them in. Rays that
+// want the nearest hit push them farthest first: the lowest four bits of the first four rows of sides list them so
+// for the octants with z positive, and the opposite octants read those lists backwards.
 typedef struct {
-    _Alignas(PV_BLOCK_ALIGN) uint8_t planes[3][2][PV_LANES]; // axis, low or high, child: origin + step * plane
-    int16_t children[PV_LANES];                              // references less `first_child`
-    // Four bits for each octant with z positive: the children, farthest first. The opposite octant reads it backwards.
-    int16_t order[PV_LANES];
-    float origin[3], step[3];
-    float reach; // the largest magnitude of a coordinate
-    pv_ref first_child;
+    _Alignas(PV_BLOCK_ALIGN) float sides[3][2][PV_LANES]; // axis, low or high, child
+    pv_ref children[PV_LANES];
 } pv_node;
 
 // With u = 2^-24, a vertex in ray space is off by at most 8u (|origin| + |vertex|), the rounding of both included.
@@ -76,9 +73,9 @@ typedef struct {
     float strips_per_unit, strip_overlap;
     uint32_t strip_count;
     uint32_t edge_count; // over all strips
-    int64_t table;       // from here to the edges (polygon.h), in bytes
     uint8_t axes[2];
     bool convex, has_holes;
+    float table[]; // the edges: see polygon.h
 } pv_polygon_leaf;
 
 // A leaf's place in a plain or presorted list.
@@ -109,13 +106,13 @@ static inline bool pv_transmits(const pv_material *material)
 
 PV_INLINE const void *pv_block(const char *blocks, pv_ref ref)
 {
-    return blocks + (size_t)(ref & ~(pv_ref)PV_REF_KIND) * 8;
+    return blocks + (size_t)(ref & ~(pv_ref)PV_REF_KIND) * PV_REF_UNIT;
 }
 
 PV_INLINE void pv_prefetch_block(const void *block)
 {
-#pragma GCC unroll 4
-    for (size_t offset = 0; offset < sizeof(pv_triangle_leaf); offset += PV_BLOCK_ALIGN) {
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < sizeof(pv_triangle_leaf); offset += PV_CACHE_LINE) {
         __builtin_prefetch((const char *)block + offset);
     }
 }
@@ -125,6 +122,7 @@ PV_INLINE vint pv_node_order(const pv_node *node, uint32_t octant)
 {
     static const int32_t POSITIONS[2][16] = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
                                              {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0}};
-    static const int32_t SHIFTS[8] = {0, 4, 8, 12, 12, 8, 4, 0};
-    return vi_permute(vi_load_shorts(node->order) >> vi_set(SHIFTS[octant]), vi_load(POSITIONS[octant >> 2]));
+    static const uint8_t ROWS[8] = {0, 1, 2, 3, 3, 2, 1, 0};
+    vint order = vi_load((const float *)node->sides + (size_t)ROWS[octant] * PV_LANES);
+    return vi_permute(order, vi_load(POSITIONS[octant >> 2]));
 }

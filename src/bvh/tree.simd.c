@@ -6,17 +6,12 @@
 #include "bvh/polygon.h"
 #include "bvh/split.h"
 
-enum {
-    BLOCKS_PER_JOB = 512,
-    MAX_INLINE_TABLE = 4096, // bytes; a larger polygon's edges lie apart, so that siblings stay within 16 bits
-    MAX_TREE_BYTES_LOG2 = 35,
-};
+enum { BLOCKS_PER_JOB = 512 };
 
 typedef struct {
     const pv_branch *branch; // NULL for the root of an empty scene
     pv_ref ref;
     uint32_t first_child, child_count; // of a node, in the list of blocks
-    size_t table;                      // of a polygon: the offset of its edges
 } block_plan;
 
 typedef struct {
@@ -81,16 +76,14 @@ static size_t take_bytes(layout *plan, size_t size)
     return offset;
 }
 
-// `*apart` is the size of a table that must be placed after the node's children.
-static block_plan place_child(layout *plan, const pv_branch *child, size_t *apart)
+static block_plan place_child(layout *plan, const pv_branch *child)
 {
-    block_plan block = {.branch = child};
     const pv_item *item = &plan->items[child->first];
-    pv_ref kind = PV_REF_NODE;
-    size_t size = sizeof(pv_node);
-    *apart = 0;
+    pv_ref kind = PV_REF_POLYGON;
+    size_t size = 0;
     if (child->sides[0]) {
         kind = PV_REF_NODE;
+        size = sizeof(pv_node);
     } else if (pv_item_kind_of(item) == PV_ITEM_TRIANGLE) {
         kind = PV_REF_TRIANGLES;
         size = sizeof(pv_triangle_leaf);
@@ -99,15 +92,10 @@ static block_plan place_child(layout *plan, const pv_branch *child, size_t *apar
         size = sizeof(pv_quadric_leaf);
         plan->tree->has_quadrics = true;
     } else {
-        size_t table_size = pv_polygon_table_size(plan->tree->scene, pv_item_primitive(item));
-        kind = PV_REF_POLYGON;
-        *apart = table_size > MAX_INLINE_TABLE ? table_size : 0;
-        size = PV_POLYGON_HEADER + table_size - *apart;
-        block.table = plan->bytes + PV_POLYGON_HEADER;
+        size = pv_polygon_leaf_size(plan->tree->scene, pv_item_primitive(item));
         plan->tree->has_polygons = true;
     }
-    block.ref = (pv_ref)(take_bytes(plan, size) / 8) | kind;
-    return block;
+    return (block_plan){.branch = child, .ref = (pv_ref)(take_bytes(plan, size) / PV_REF_UNIT) | kind};
 }
 
 // Depth first, so that a subtree is near its parent in memory. `stacked` entries wait below this node's.
@@ -123,17 +111,13 @@ static bool place_children(layout *plan, size_t node, uint32_t stacked) // NOLIN
     plan->blocks.items[node].first_child = (uint32_t)first;
     plan->blocks.items[node].child_count = (uint32_t)count;
     plan->blocks.count += (size_t)count;
-    size_t apart[PV_LANES];
     for (int i = 0; i < count; i++) {
-        plan->blocks.items[first + i] = place_child(plan, children[i], &apart[i]);
+        plan->blocks.items[first + i] = place_child(plan, children[i]);
     }
     if (plan->tree->stack_size < stacked + PV_LANES) {
         plan->tree->stack_size = stacked + PV_LANES;
     }
     for (int i = 0; i < count; i++) {
-        if (apart[i] > 0) {
-            plan->blocks.items[first + i].table = take_bytes(plan, apart[i]);
-        }
         if (children[i]->sides[0] && !place_children(plan, first + i, stacked + (uint32_t)count - 1)) {
             return false;
         }
@@ -143,56 +127,48 @@ static bool place_children(layout *plan, size_t node, uint32_t stacked) // NOLIN
 
 // ---- Filling
 
-// Covers the part of a box test's rounding that grows with the coordinates (stream.h), the rounding of the boxes
-// themselves, and the room that exact.h gives a grazing hit.
-static float box_padding(float reach, float side)
+// Covers the part of a box test's rounding that grows with the coordinates (walker.h, beam.h), the rounding of the
+// boxes themselves, and the room that exact.h gives a grazing hit.
+static float box_padding(float reach)
 {
-    return 0x1p-21F * (reach + side) + 0x1p-32F;
+    return 0x1p-20F * reach + 0x1p-32F;
 }
 
-static void quantize_children(pv_node *node, const pv_item *bounds, const block_plan *children, uint32_t count)
+// The next floats outwards whose lowest four bits are `marks`.
+PV_INLINE vfloat mark_sides(vfloat sides, bool high, vint marks)
 {
-    node->reach = pv_item_reach(bounds);
-    for (int axis = 0; axis < 3; axis++) {
-        float side = -(bounds->low[axis] + bounds->negated_high[axis]);
-        float padding = box_padding(node->reach, side);
-        node->origin[axis] = bounds->low[axis] - 2 * padding;
-        node->step[axis] = (side + 5 * padding) / 254.9F;
-        double steps_per_unit = 1.0 / node->step[axis];
-        for (uint32_t i = 0; i < count; i++) {
-            const pv_item *child = &children[i].branch->bounds;
-            double low = ((double)child->low[axis] - padding - node->origin[axis]) * steps_per_unit;
-            double high = ((double)padding - child->negated_high[axis] - node->origin[axis]) * steps_per_unit;
-            node->planes[axis][0][i] = (uint8_t)low;
-            node->planes[axis][1][i] = (uint8_t)(high + 1);
-        }
-    }
+    vfloat least = v_set(high ? 0x1p-40F : -0x1p-40F); // keeps clear of zero, where the steps would change sign
+    vint bits = (vint)v_select(v_less(v_abs(sides), v_abs(least)), least, sides);
+    vint grows = high ? ~(bits >> 31) : bits >> 31; // in magnitude
+    return (vfloat)(bits + (grows & ((marks - bits) & 15)) - (~grows & ((bits - marks) & 15)));
 }
 
 static void fill_node(const layout *plan, const block_plan *block, pv_node *node)
 {
-    *node = (pv_node){0};
     const block_plan *children = &plan->blocks.items[block->first_child];
     uint32_t count = block->child_count;
-    if (count > 0) {
-        node->first_child = children[0].ref & ~(pv_ref)PV_REF_KIND;
-        quantize_children(node, &block->branch->bounds, children, count);
-    }
     int32_t first_items[PV_LANES];
     for (uint32_t i = 0; i < PV_LANES; i++) {
-        node->children[i] = (int16_t)(i < count ? (int)(children[i].ref - node->first_child) : PV_NO_CHILD);
+        // An unused place has a box that is inside out, which no ray meets.
+        pv_item bounds = i < count ? children[i].branch->bounds : (pv_item){.box = 1e12F - (vbox){0}};
+        float padding = box_padding(pv_item_reach(&bounds));
+        for (int axis = 0; axis < 3; axis++) {
+            node->sides[axis][0][i] = bounds.low[axis] - padding;
+            node->sides[axis][1][i] = padding - bounds.negated_high[axis];
+        }
+        node->children[i] = i < count ? children[i].ref : PV_REF_END;
         first_items[i] = i < count ? (int32_t)children[i].branch->first : -1;
     }
     for (int octant = 0; octant < 4; octant++) {
         const pv_branch *ordered[PV_LANES];
+        int32_t order[PV_LANES];
         node_children(block->branch, octant, ordered);
-        for (uint32_t place = 0; place < PV_LANES; place++) {
-            uint32_t child = place;
-            if (place < count) {
-                child = __builtin_ctz(v_bits(vi_equal(vi_load(first_items), vi_set((int32_t)ordered[place]->first))));
-            }
-            node->order[place] = (int16_t)(node->order[place] | child << 4 * octant);
+        vi_store(order, vi_lane_numbers());
+        for (uint32_t place = 0; place < count; place++) {
+            order[place] = __builtin_ctz(v_bits(vi_equal(vi_load(first_items), vi_set((int32_t)ordered[place]->first))));
         }
+        float *sides = node->sides[octant / 2][octant % 2];
+        v_store(sides, mark_sides(v_load(sides), octant % 2, vi_load(order)));
     }
 }
 
@@ -296,7 +272,7 @@ static bool fill_blocks(void *context, size_t job, int worker)
             fill_quadrics(plan, block->branch, memory);
             break;
         default:
-            pv_polygon_fill(memory, plan->tree->blocks + block->table, plan->tree->scene,
+            pv_polygon_fill(memory, plan->tree->scene,
                             pv_item_primitive(&plan->items[block->branch->first]));
         }
     }
@@ -321,9 +297,7 @@ static bool place_list(layout *plan, const pv_binary_tree *binary, bool sorted)
     tree->lists[1] = tree->lists[0] + length;
     for (size_t i = 0; i < length; i++) {
         const pv_branch *leaf = &binary->leaves.items[i];
-        size_t apart = 0;
-        block_plan block = place_child(plan, leaf, &apart);
-        block.table = apart > 0 ? take_bytes(plan, apart) : block.table;
+        block_plan block = place_child(plan, leaf);
         plan->blocks.items[plan->blocks.count++] = block;
         tree->lists[0][i] = (pv_list_entry){sorted ? leaf->bounds.low[2] : -INFINITY, block.ref};
         tree->lists[1][i] = (pv_list_entry){sorted ? leaf->bounds.negated_high[2] : -INFINITY, block.ref};
@@ -341,7 +315,7 @@ static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, pv_accel acce
     bool done = PV_PUSH(plan.blocks, (block_plan){.branch = binary->root, .ref = PV_REF_NODE}) &&
                 place_children(&plan, 0, 1) &&
                 (accel == PV_ACCEL_BVH || place_list(&plan, binary, accel == PV_ACCEL_PRESORT)) &&
-                (uint64_t)plan.bytes >> MAX_TREE_BYTES_LOG2 == 0;
+                plan.bytes / PV_REF_UNIT <= UINT32_MAX;
     if (done) {
         tree->blocks = pv_table_alloc(plan.bytes + sizeof(pv_triangle_leaf), 1);
         tree->slots = pv_table_alloc(tree->scene->primitive_count, sizeof *tree->slots);
@@ -372,8 +346,8 @@ static pv_tree *build(const pv_scene *scene, pv_accel accel, int threads)
     }
     tree->scene = scene;
     for (int axis = 0; axis < 3; axis++) {
-        tree->low[axis] = (float)scene->low.at[axis] - box_padding(1, 8);
-        tree->high[axis] = (float)scene->high.at[axis] + box_padding(1, 8);
+        tree->low[axis] = (float)scene->low.at[axis] - box_padding(4);
+        tree->high[axis] = (float)scene->high.at[axis] + box_padding(4);
     }
     pv_binary_tree binary;
     bool done = accel == PV_ACCEL_BVH ? pv_binary_tree_build(&binary, scene, threads)

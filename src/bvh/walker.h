@@ -12,14 +12,14 @@
 #include "bvh/rays.h"
 
 typedef struct {
-    _Alignas(64) float origin[3];
+    _Alignas(64) float depth_at_zero[3]; // where the ray has a coordinate of 0
     float origin_error;
     float inverse[3]; // depth per unit on each axis
     float far;
     float leaf_offset[3]; // minus the origin, on the axes below; the last is times `depth_sign`
     float depth_sign;
     float shear[2];
-    uint8_t near_planes[3]; // byte offsets into a node
+    uint8_t near_planes[3]; // offsets into a node's sides
     uint8_t octant;
     uint8_t axes[4]; // byte offsets into a triangle leaf; the third is the dominant axis
 } pv_float_ray;
@@ -161,7 +161,7 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
                   ((vint)speed.z >> 31 & (PV_LANES << 16 | 4 << 24));
 
     size_t stride = sizeof *prepared;
-    v_store_records(prepared->origin, stride, origin.x, origin.y, origin.z, reach * PV_VERTEX_ERROR + 0x1p-40F);
+    v_store_records(prepared->depth_at_zero, stride, -origin.x*inverse.x, -origin.y*inverse.y, -origin.z*inverse.z, reach * PV_VERTEX_ERROR + 0x1p-40F);
     v_store_records(prepared->inverse, stride, inverse.x, inverse.y, inverse.z, far);
     v_store_records(prepared->leaf_offset, stride, -place.x, -place.y, -place.z * shear.z, shear.z);
     v_store_records(prepared->shear, stride, -shear.x, -shear.y, (vfloat)planes, (vfloat)(axes * (4 * PV_LANES)));
@@ -193,7 +193,7 @@ PV_INLINE pv_ref pv_pop(const pv_walk *walk, pv_walker *walker)
 
 typedef struct {
     vfloat enter;
-    vint missed; // in the sign
+    vint met; // in the sign
 } pv_child_depths;
 
 // The rounding of a slab's depth is at most 6u of that depth, which the factor below allows for, plus a part that
@@ -202,39 +202,36 @@ PV_INLINE pv_child_depths pv_test_children(const pv_walker *walker)
 {
     const pv_node *node = walker->block;
     const pv_float_ray *ray = &walker->filter;
-    const uint8_t *planes = (const uint8_t *)node;
+    const float *planes = (const float *)node->sides;
     vfloat enters[3];
     vfloat leaves[3];
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-        vfloat inverse = v_spread(&ray->inverse[axis]);
-        vfloat step = inverse * v_spread(&node->step[axis]);
-        vfloat first = inverse * (v_spread(&node->origin[axis]) - v_spread(&ray->origin[axis]));
+        vfloat inverse = v_set(ray->inverse[axis]);
+        vfloat first = v_set(ray->depth_at_zero[axis]);
         size_t near = ray->near_planes[axis];
-        enters[axis] = v_fma(v_from_ints(vi_load_bytes(planes + near)), step, first);
-        leaves[axis] = v_fma(v_from_ints(vi_load_bytes(planes + (near ^ PV_LANES))), step, first);
+        enters[axis] = v_fma(v_load(planes + near), inverse, first);
+        leaves[axis] = v_fma(v_load(planes + (near ^ PV_LANES)), inverse, first);
     }
     vfloat enter = v_max(v_max(enters[0], enters[1]), v_max(enters[2], v_set(0)));
     vfloat leave = v_min(v_min(leaves[0], leaves[1]), v_min(leaves[2], v_set(ray->far)));
-    return (pv_child_depths){enter, (vint)v_fma(leave, v_set(1 + 0x1p-20F), -enter)};
+    return (pv_child_depths){enter, (vint)v_fma(leave, v_set(-1 - 0x1p-20F), enter)};
 }
 
 PV_INLINE void pv_push_children(const pv_walk *walk, pv_walker *walker, pv_child_depths depths)
 {
     const pv_node *node = walker->block;
-    vint children = vi_load_shorts(node->children);
-    vint met = ~(depths.missed | children);
-    children += (int32_t)node->first_child;
+    vint children = vi_load(node->children);
     uint32_t stacked = walker->stacked;
     uint32_t lanes = 0;
     if (walk->kind == PV_QUERY_FIRST) {
         vint order = pv_node_order(node, walker->filter.octant);
-        lanes = v_sign_bits(vi_permute(met, order));
+        lanes = v_sign_bits(vi_permute(depths.met, order));
         order = vi_compress(lanes, order);
         vi_store(walker->stack + stacked, vi_permute(children, order));
         v_store(pv_stack_depths(walk, walker) + stacked, v_permute(depths.enter, order));
     } else {
-        lanes = v_sign_bits(met);
+        lanes = v_sign_bits(depths.met);
         vi_store(walker->stack + stacked, vi_compress(lanes, children));
     }
     walker->stacked = stacked + (uint32_t)__builtin_popcount(lanes);
@@ -583,7 +580,7 @@ PV_INLINE void pv_walk_list(const pv_walk *walk, pv_walker *walker)
     const pv_tree *tree = walk->query->tree;
     const pv_float_ray *ray = &walker->filter;
     bool down = ray->inverse[2] < 0;
-    float start = (down ? -ray->origin[2] : ray->origin[2]) + 0x1p-18F;
+    float start = -ray->depth_at_zero[2] / fabsf(ray->inverse[2]) + 0x1p-18F;
     do {
         pv_start_at_root(walk, walker);
         for (const pv_list_entry *entry = tree->lists[down]; entry < tree->lists[down] + tree->list_length; entry++) {

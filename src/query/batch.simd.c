@@ -171,7 +171,7 @@ PV_INLINE vint tile_offsets(const pv_batch_worker *worker, size_t corner, size_t
 
 PV_INLINE void prefetch_rows(const void *array, size_t row_size, size_t first)
 {
-    for (size_t offset = 0; array && offset < PV_LANES * row_size; offset += PV_BLOCK_ALIGN) {
+    for (size_t offset = 0; array && offset < PV_LANES * row_size; offset += PV_CACHE_LINE) {
         __builtin_prefetch((const char *)array + first * row_size + offset, 0, 2);
     }
 }

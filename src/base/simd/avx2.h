@@ -6,7 +6,6 @@
 
 #include <immintrin.h>
 
-#define PV_KEEP_IN_REGISTER(vector) __asm__("" : "+x"(vector))
 
 PV_INLINE vmask v_less(vfloat a, vfloat b)
 {

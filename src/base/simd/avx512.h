@@ -5,7 +5,6 @@
 #include <immintrin.h>
 
 #define PV_LANES 16
-#define PV_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 
 typedef float vfloat __attribute__((vector_size(64)));
 typedef int32_t vint __attribute__((vector_size(64)));
@@ -82,11 +81,6 @@ PV_INLINE vfloat v_fma(vfloat a, vfloat b, vfloat c)
 PV_INLINE vfloat v_sqrt(vfloat a)
 {
     return _mm512_sqrt_ps(a);
-}
-
-PV_INLINE vint vi_load_bytes(const uint8_t *from)
-{
-    return (vint)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from));
 }
 
 PV_INLINE vint vi_load_shorts(const int16_t *from)

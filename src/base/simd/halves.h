@@ -5,7 +5,6 @@
 
 #include "base/simd/eight_lanes.h"
 
-#define PV_KEEP_IN_REGISTER(vector) (void)(vector)
 
 typedef double vpair __attribute__((vector_size(16)));
 
