@@ -484,13 +484,13 @@ PV_INLINE bool walk_tree(pv_packet *packet, pv_query_kind kind)
         }
         const void *block = pv_block(blocks, top->ref);
         bool tested = true;
-        if (top->ref & PV_REF_NODE) {
+        if (pv_ref_kind(top->ref) == PV_REF_NODE) {
             top = visit_node(packet, block, groups, octant, top);
             continue;
         }
-        if (top->ref & PV_REF_TRIANGLES) {
+        if (pv_ref_kind(top->ref) == PV_REF_TRIANGLES) {
             tested = visit_triangles(packet, kind, block, groups);
-        } else if (top->ref & PV_REF_POLYGON) {
+        } else if (pv_ref_kind(top->ref) == PV_REF_POLYGON) {
             PV_FOR_BITS (group, groups) {
                 test_polygon(packet, kind, block, group);
                 packet->budget -= EXACT_COST;

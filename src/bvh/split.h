@@ -27,6 +27,7 @@ typedef struct pv_branch {
     pv_item bounds;
     struct pv_branch *sides[2]; // NULL in a leaf. The first is the lower along `axis`
     uint32_t first, count;      // of the items
+    const pv_triangle_leaf *welded; // a leaf of triangles: its vertices and corners
     int axis;
     float cover;                       // the area of the primitives below
     float cost[PV_LANES + 1];          // [n]: the least cost as at most n children of a wide node
@@ -76,35 +77,4 @@ PV_INLINE float pv_item_reach(const pv_item *item)
         reach = reach > -item->negated_high[axis] ? reach : -item->negated_high[axis];
     }
     return reach;
-}
-
-// Puts up to PV_LANES triangles into the leaf's vertices and corners, welding equal positions.
-// False when they have more vertices than a leaf holds.
-PV_INLINE bool pv_weld_triangles(pv_triangle_leaf *leaf, const pv_scene *scene, const pv_item *items, uint32_t count)
-{
-    vfloat3 held = {v_set(NAN), v_set(NAN), v_set(NAN)};
-    uint32_t free_lane = 1; // as a bit
-    for (uint32_t i = 0; i < count; i++) {
-        const pv_primitive *triangle = &scene->primitives[pv_item_primitive(&items[i])];
-        int corners = 0;
-#pragma GCC unroll 3
-        for (int corner = 0; corner < 3; corner++) {
-            const pv_vec3 *vertex = &scene->vertices[triangle->vertex[corner]];
-            vfloat3 point = {v_set((float)vertex->x), v_set((float)vertex->y), v_set((float)vertex->z)};
-            uint32_t same = v_bits(v_equal(held.x, point.x) & v_equal(held.y, point.y) & v_equal(held.z, point.z));
-            uint32_t added = same ? 0 : free_lane;
-            held = v3_select(v_mask(added), point, held);
-            corners |= __builtin_ctz(same | free_lane) << 4 * corner;
-            free_lane += added;
-        }
-        if (free_lane > 1U << PV_LANES) {
-            return false;
-        }
-        leaf->corners[i] = (int16_t)corners;
-    }
-    held = v3_select(v_mask(free_lane - 1), held, (vfloat3){0});
-    v_store(leaf->vertices[0], held.x);
-    v_store(leaf->vertices[1], held.y);
-    v_store(leaf->vertices[2], held.z);
-    return true;
 }

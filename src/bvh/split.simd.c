@@ -5,12 +5,11 @@
 enum {
     MAX_BINS = 32,
     SPLIT_AXES = 4,      // x, y, z and size
-    SAMPLE_ITEMS = 2048, // a larger range is binned from a sample of about this many
+    SAMPLE_ITEMS = 512, // a larger range is binned from a sample of about this many
     MAX_SAH_DEPTH = 64,  // below it ranges are halved, which bounds the depth for any input
     CHUNK_BRANCHES = 1024,
     ITEMS_PER_JOB = 8192,
-    // What a leaf usually holds, in triangles. Ranges are priced in whole leaves, which keeps them full.
-    LEAF_WEIGHT = PV_LANES - 2,
+    LEAF_WEIGHT = PV_LANES - 2, // what a leaf usually holds, in triangles
 };
 
 // By pv_item_kind. Costs are relative to a step through a node.
@@ -18,9 +17,10 @@ static const uint32_t ITEM_WEIGHTS[] = {1, 2, LEAF_WEIGHT, 0};
 static const float LEAF_COSTS[] = {1.3F, 2.0F, 1.3F};
 
 struct pv_branch_chunk {
+    pv_triangle_leaf leaves[CHUNK_BRANCHES / 2];
     pv_branch branches[CHUNK_BRANCHES];
     pv_branch_chunk *next;
-    uint32_t used;
+    uint32_t leaf_count, branch_count;
 };
 
 // A branch that is still to be split.
@@ -49,7 +49,7 @@ PV_INLINE vquad item_key(pv_item item)
 
 PV_INLINE vbox key_bounds(vquad key)
 {
-    return (vbox){key[0], key[1], key[2], key[3], -key[0], -key[1], -key[2], -key[3]};
+    return vbox_join(key, -key);
 }
 
 static pv_item make_item(const pv_scene *scene, uint32_t index)
@@ -87,30 +87,35 @@ static bool make_items(void *context, size_t job, int worker)
     return true;
 }
 
-static bool start_branch(workspace *space, uint32_t first, uint32_t count, int depth, pending *started)
+// Makes sure of room for one leaf and two branches.
+static bool reserve(workspace *space)
 {
-    if (!space->chunks || space->chunks->used == CHUNK_BRANCHES) {
-        pv_branch_chunk *chunk = pv_table_alloc(1, sizeof *chunk);
-        if (!chunk) {
-            return false;
-        }
+    if (space->chunks && space->chunks->leaf_count < CHUNK_BRANCHES / 2 && space->chunks->branch_count + 2 <= CHUNK_BRANCHES) {
+        return true;
+    }
+    pv_branch_chunk *chunk = pv_table_alloc(1, sizeof *chunk);
+    if (chunk) {
         chunk->next = space->chunks;
-        chunk->used = 0;
+        chunk->leaf_count = chunk->branch_count = 0;
         space->chunks = chunk;
     }
+    return chunk != NULL;
+}
+
+static pending start_branch(workspace *space, uint32_t first, uint32_t count, int depth)
+{
     pv_item bounds = empty_bounds();
     pv_item centers = empty_bounds();
     for (const pv_item *item = space->items + first; item < space->items + first + count; item++) {
         bounds.box = vbox_min(bounds.box, item->box);
         centers.box = vbox_min(centers.box, key_bounds(item_key(*item)));
     }
-    pv_branch *branch = &space->chunks->branches[space->chunks->used++];
+    pv_branch *branch = &space->chunks->branches[space->chunks->branch_count++];
     branch->bounds = bounds;
     branch->sides[0] = branch->sides[1] = NULL;
     branch->first = first;
     branch->count = count;
-    *started = (pending){.centers = centers, .branch = branch, .depth = depth};
-    return true;
+    return (pending){.centers = centers, .branch = branch, .depth = depth};
 }
 
 // ---- Choosing a split
@@ -130,9 +135,9 @@ PV_INLINE vquad_int bins_of(const binning *grid, pv_item item)
     return __builtin_convertvector((item_key(item) - grid->low) * grid->bins_per_unit, vquad_int);
 }
 
-static void fill_bins(bin_table *bins, const binning *grid, const pv_item *items, uint32_t count)
+PV_INLINE void fill_bins(bin_table *bins, const binning *grid, int axes, const pv_item *items, uint32_t count)
 {
-    for (int axis = 0; axis < SPLIT_AXES; axis++) {
+    for (int axis = 0; axis < axes; axis++) {
         for (int bin = 0; bin < grid->bin_count; bin++) {
             bins->bounds[axis][bin] = empty_bounds();
         }
@@ -145,7 +150,7 @@ static void fill_bins(bin_table *bins, const binning *grid, const pv_item *items
         vquad_int bin = bins_of(grid, item);
         uint32_t weight = ITEM_WEIGHTS[pv_item_kind_of(&items[i])];
 #pragma GCC unroll 4
-        for (int axis = 0; axis < SPLIT_AXES; axis++) {
+        for (int axis = 0; axis < axes; axis++) {
             pv_item *bounds = &bins->bounds[axis][bin[axis]];
             bounds->box = vbox_min(bounds->box, item.box);
             bins->weights[axis][bin[axis]] += weight;
@@ -166,9 +171,7 @@ PV_INLINE vfloat side_costs(const pv_item *bounds, const uint32_t *weights)
     vfloat y = low[1] + high[1];
     vfloat z = low[2] + high[2];
     vfloat weight = v_from_ints(vi_load(weights));
-    vfloat leaves = weight * (1.0F / LEAF_WEIGHT);
-    vfloat whole_leaves = v_from_ints(v_to_ints(v_min(leaves, v_set(8)) + 0.99F));
-    leaves = v_select(v_less(leaves, v_set(4.5F)), whole_leaves, leaves + 0.5F);
+    vfloat leaves = weight + 0.5F * LEAF_WEIGHT; // the last leaf is seldom full
     return v_select(v_less(v_set(0), weight), (x * (y + z) + y * z) * leaves, v_set(INFINITY));
 }
 
@@ -224,11 +227,18 @@ static uint32_t partition_by_area(pv_item *items, const pending *range)
         grid.bins_per_unit[axis] = spread[axis] > 1e-30F ? 0.9999F * (float)grid.bin_count / spread[axis] : 0;
     }
     bin_table bins;
-    fill_bins(&bins, &grid, items, count);
+    // Size is worth a look only where some item is far larger than another, and about as large as the whole.
+    vquad sides = -(range->branch->bounds.half[0] + range->branch->bounds.half[1]);
+    int axes = 2 * spread[3] > sides[0] + sides[1] + sides[2] ? SPLIT_AXES : 3;
+    if (axes == 3) {
+        fill_bins(&bins, &grid, 3, items, count);
+    } else {
+        fill_bins(&bins, &grid, SPLIT_AXES, items, count);
+    }
     float best = INFINITY;
     int best_axis = -1;
     int last_bin = 0;
-    for (int axis = 0; axis < SPLIT_AXES; axis++) {
+    for (int axis = 0; axis < axes; axis++) {
         if (sweep_bins(&bins, axis, grid.bin_count, &best, &last_bin)) {
             best_axis = axis;
         }
@@ -262,17 +272,61 @@ static uint32_t partition_by_kind(pv_item *items, uint32_t count)
     return same;
 }
 
-static bool fits_a_leaf(const pv_scene *scene, const pv_item *items, uint32_t count)
+// Puts up to PV_LANES triangles into the leaf's vertices and corners, welding equal positions.
+// False when they have more vertices than a leaf holds.
+static bool weld_triangles(pv_triangle_leaf *leaf, const pv_scene *scene, const pv_item *items, uint32_t count)
 {
-    pv_triangle_leaf leaf;
+    memset(leaf->corners, 0, sizeof leaf->corners);
+    vfloat3 held = {v_set(NAN), v_set(NAN), v_set(NAN)};
+    uint32_t free_lane = 1; // as a bit
+    for (uint32_t i = 0; i < count; i++) {
+        const pv_primitive *triangle = &scene->primitives[pv_item_primitive(&items[i])];
+        vfloat3 points[3];
+        uint32_t same[3];
+        // All three are looked up before any is added, so that they need not wait for each other.
+#pragma GCC unroll 3
+        for (int corner = 0; corner < 3; corner++) {
+            const pv_vec3 *vertex = &scene->vertices[triangle->vertex[corner]];
+            vfloat3 point = points[corner] = (vfloat3){v_set((float)vertex->x), v_set((float)vertex->y), v_set((float)vertex->z)};
+            same[corner] = v_bits(v_equal(held.x, point.x) & v_equal(held.y, point.y) & v_equal(held.z, point.z));
+        }
+        int corners = 0;
+#pragma GCC unroll 3
+        for (int corner = 0; corner < 3; corner++) {
+            uint32_t added = free_lane & -(uint32_t)pv_opaque(same[corner] == 0);
+            held = v3_select(v_mask(added), points[corner], held);
+            corners |= __builtin_ctz(same[corner] | free_lane) << 4 * corner;
+            free_lane += added;
+        }
+        if (free_lane > 1U << PV_LANES) {
+            return false;
+        }
+        leaf->corners[i] = (int16_t)corners;
+    }
+    held = v3_select(v_mask(free_lane - 1), held, (vfloat3){0});
+    v_store(leaf->vertices[0], held.x);
+    v_store(leaf->vertices[1], held.y);
+    v_store(leaf->vertices[2], held.z);
+    return true;
+}
+
+// Triangles that fit are left welded in the workspace's next leaf.
+static bool fits_a_leaf(const workspace *space, const pv_item *items, uint32_t count)
+{
     switch (pv_item_kind_of(items)) {
     case PV_ITEM_TRIANGLE:
-        return count <= PV_LANES / 3 || (count <= PV_LANES && pv_weld_triangles(&leaf, scene, items, count));
+        return count <= PV_LANES && weld_triangles(&space->chunks->leaves[space->chunks->leaf_count], space->scene, items, count);
     case PV_ITEM_QUADRIC:
         return count <= PV_HALF;
     default:
         return count == 1;
     }
+}
+
+static void keep_leaf(const workspace *space, pv_branch *leaf)
+{
+    leaf->welded = &space->chunks->leaves[space->chunks->leaf_count];
+    space->chunks->leaf_count += pv_item_kind_of(&space->items[leaf->first]) == PV_ITEM_TRIANGLE;
 }
 
 // Gives the range's branch two sides, still to be split themselves, or leaves it a leaf. False without memory.
@@ -282,10 +336,14 @@ static bool split_once(workspace *space, const pending *range, pending sides[2])
     pv_item *items = space->items + branch->first;
     uint32_t count = branch->count;
     uint32_t first_count = count;
+    if (!reserve(space)) {
+return false;
+}
     // A leaf holds one kind. Parting the kinds early keeps a few polygons from scattering the triangles among them.
     if (count <= 2 * PV_LANES) {
         first_count = partition_by_kind(items, count);
-        if (first_count == count && fits_a_leaf(space->scene, items, count)) {
+        if (first_count == count && fits_a_leaf(space, items, count)) {
+ keep_leaf(space, branch);
             return true;
         }
     }
@@ -295,10 +353,8 @@ static bool split_once(workspace *space, const pending *range, pending sides[2])
     if (first_count == 0 || first_count == count) {
         first_count = count > 2 * PV_LANES ? count / 2 / PV_LANES * PV_LANES : count / 2;
     }
-    if (!start_branch(space, branch->first, first_count, range->depth + 1, &sides[0]) ||
-        !start_branch(space, branch->first + first_count, count - first_count, range->depth + 1, &sides[1])) {
-        return false;
-    }
+    sides[0] = start_branch(space, branch->first, first_count, range->depth + 1);
+    sides[1] = start_branch(space, branch->first + first_count, count - first_count, range->depth + 1);
     vquad apart = item_key(sides[1].branch->bounds) - item_key(sides[0].branch->bounds);
     branch->axis = pv_dominant_axis(pv_vec3_make(apart[0], apart[1], apart[2]));
     bool reversed = apart[branch->axis] < 0;
@@ -309,23 +365,25 @@ static bool split_once(workspace *space, const pending *range, pending sides[2])
 
 // ---- The best collapse
 
-static float cover_of(const pv_scene *scene, const pv_item *item)
+static float cover_of_triangles(const pv_triangle_leaf *leaf)
 {
-    if (pv_item_kind_of(item) != PV_ITEM_TRIANGLE) {
-        return 0.5F * pv_item_area(*item);
+    vfloat3 corners[3];
+    pv_leaf_corners(leaf, (vfloat3){v_load(leaf->vertices[0]), v_load(leaf->vertices[1]), v_load(leaf->vertices[2])}, corners);
+    vfloat3 normals = v3_cross(v3_sub(corners[1], corners[0]), v3_sub(corners[2], corners[0]));
+    vfloat areas = v_sqrt(v3_dot(normals, normals));
+    for (int lanes = PV_LANES; lanes > 1; lanes /= 2) {
+        areas += v_permute(areas, vi_lane_numbers() ^ (lanes / 2));
     }
-    const uint32_t *corners = scene->primitives[pv_item_primitive(item)].vertex;
-    pv_vec3 first = scene->vertices[corners[0]];
-    pv_vec3 normal = pv_cross(pv_sub(scene->vertices[corners[1]], first), pv_sub(scene->vertices[corners[2]], first));
-    return 0.5F * sqrtf((float)pv_dot(normal, normal));
+    return areas[0] / 2;
 }
 
 static void price_leaf(const workspace *space, pv_branch *leaf)
 {
     const pv_item *items = space->items + leaf->first;
-    leaf->cover = 0;
-    for (uint32_t i = 0; i < leaf->count; i++) {
-        leaf->cover += cover_of(space->scene, &items[i]);
+    bool triangles = pv_item_kind_of(items) == PV_ITEM_TRIANGLE;
+    leaf->cover = triangles ? cover_of_triangles(leaf->welded) : 0;
+    for (uint32_t i = 0; !triangles && i < leaf->count; i++) {
+        leaf->cover += pv_item_area(items[i]) / 2;
     }
     v_store(leaf->cost + 1, v_set(pv_item_area(leaf->bounds) * LEAF_COSTS[pv_item_kind_of(items)]));
     memset(leaf->first_share, 0, sizeof leaf->first_share);
@@ -446,9 +504,12 @@ bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threa
             spaces[i] = (workspace){.scene = scene, .items = tree->items};
         }
         pv_parallel_for(threads, jobs, make_items, spaces);
-        pending root;
-        done = start_branch(spaces, 0, count, 0, &root) && split_in_levels(spaces, threads, &root);
-        tree->root = done ? root.branch : NULL;
+        done = reserve(spaces);
+        if (done) {
+            pending root = start_branch(spaces, 0, count, 0);
+            tree->root = root.branch;
+            done = split_in_levels(spaces, threads, &root);
+        }
         for (int i = 0; i < threads; i++) {
             while (spaces[i].chunks) {
                 pv_branch_chunk *chunk = spaces[i].chunks;
@@ -482,16 +543,21 @@ bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, bool sorted
     if (sorted) {
         qsort(tree->items, count, sizeof *tree->items, compare_least_z);
     }
+    workspace space = {.scene = scene, .items = tree->items};
     for (uint32_t first = 0; first < count;) {
+        if (!PV_RESERVE(tree->leaves, 1) || !reserve(&space)) {
+            return false;
+        }
+        tree->chunks = space.chunks;
         const pv_item *items = tree->items + first;
         pv_branch leaf = {.bounds = items[0], .first = first, .count = 1};
         while (first + leaf.count < count && pv_item_kind_of(&items[leaf.count]) == pv_item_kind_of(items) &&
-               fits_a_leaf(scene, items, leaf.count + 1)) {
+               fits_a_leaf(&space, items, leaf.count + 1)) {
             leaf.bounds.box = vbox_min(leaf.bounds.box, items[leaf.count++].box);
         }
-        if (!PV_PUSH(tree->leaves, leaf)) {
-            return false;
-        }
+        fits_a_leaf(&space, items, leaf.count);
+        keep_leaf(&space, &leaf);
+        tree->leaves.items[tree->leaves.count++] = leaf;
         first += leaf.count;
     }
     return true;

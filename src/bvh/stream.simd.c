@@ -1,43 +1,46 @@
-// One ray at a time waits on mispredicted branches and cache misses. Here many walkers stand in queues by the step
-// that they need next, and a pass runs each queue as a tight loop. Their steps are independent, so they overlap,
-// and a block that is prefetched in one pass has arrived by the next.
+// One ray at a time waits on mispredicted branches and cache misses. Here many walkers are sorted by the step that
+// they need next, and a pass runs each kind of step as a tight loop. The steps are independent, so they overlap, and
+// a block that is prefetched in one pass has arrived by the next.
 
 #include "bvh/stream.h"
 
 #include "bvh/walker.h"
 
-#ifndef WALKERS
-#define WALKERS 48
-#endif
-enum { READY_RAYS = 64 };
+enum { WALKERS = 48, READY_RAYS = 64 };
 
 struct pv_stream {
     pv_ray_scales scales;
     pv_float_ray prepared[READY_RAYS];
     uint32_t ready[READY_RAYS + PV_LANES]; // the rays among `prepared` that need a walk
-    size_t walker_size;
+    uint32_t walker_size;
     _Alignas(64) char walkers[];
 };
-
-// A walker is always written to the next place; whether it joins decides only if the end moves on.
-typedef pv_walker *queue[WALKERS + 2];
-
-#define JOIN_IF(end, walker, condition) (*(end) = (walker), (end) += pv_opaque(condition))
 
 typedef struct {
     uint32_t next_row;    // to prepare
     uint32_t next, count; // in `ready`
 } supply;
 
+// Walkers are named by their byte offsets, so that a vector can sort them.
+typedef struct {
+    uint32_t walkers[WALKERS + PV_LANES];
+    uint32_t starts[PV_REF_KINDS + 1]; // of those that stand at each kind of reference
+} lineup;
+
 pv_stream *pv_stream_create(const pv_tree *tree)
 {
     // An odd number of cache lines spreads the walkers over the cache's sets.
-    size_t walker_size = (sizeof(pv_walker) + 2 * pv_stack_capacity(tree) * sizeof(pv_ref)) | 64;
+    size_t walker_size = (sizeof(pv_walker) + 2 * pv_stack_capacity(tree) * sizeof(pv_ref)) | PV_CACHE_LINE;
     pv_stream *stream = pv_table_alloc(1, sizeof *stream + WALKERS * walker_size);
     if (stream) {
-        stream->walker_size = walker_size;
+        stream->walker_size = (uint32_t)walker_size;
     }
     return stream;
+}
+
+PV_INLINE pv_walker *walker_at(pv_stream *stream, uint32_t offset)
+{
+    return (pv_walker *)(stream->walkers + offset);
 }
 
 PV_INLINE bool start_next_ray(pv_stream *stream, const pv_walk *walk, supply *rays, pv_walker *walker)
@@ -54,82 +57,119 @@ PV_INLINE bool start_next_ray(pv_stream *stream, const pv_walk *walk, supply *ra
             rays->next_row += PV_LANES;
         }
     }
-    walker->ray = stream->ready[rays->next++];
-    walker->filter = stream->prepared[walker->ray % READY_RAYS];
+    uint32_t ray = stream->ready[rays->next++];
+    for (size_t word = 0; word < sizeof(pv_float_ray) / sizeof(float); word += PV_LANES) {
+        v_store((float *)&walker->filter + word, v_load((const float *)&stream->prepared[ray % READY_RAYS] + word));
+    }
+    walker->ray = ray;
     pv_start_at_root(walk, walker);
     return true;
 }
 
-// The early stages run ahead of the queue's end, on its last walker again.
-PV_INLINE void step_triangles(const pv_walk *walk, pv_walker **at, pv_walker **end)
+// Walkers at the end of a walk take the next ray, and so join those at nodes, or leave when there is none.
+PV_INLINE void restart_walkers(pv_stream *stream, const pv_walk *walk, supply *rays, lineup *line)
 {
-    if (at == end) {
-        return;
+    uint32_t *kept = line->walkers + line->starts[PV_REF_END];
+    for (const uint32_t *at = kept, *end = line->walkers + line->starts[PV_REF_KINDS]; at < end; at++) {
+        pv_walker *walker = walker_at(stream, *at);
+        if (walk->kind == PV_QUERY_FIRST && PV_RARELY(walker->walk_again)) {
+            pv_start_at_root(walk, walker);
+        } else if (!start_next_ray(stream, walk, rays, walker)) {
+            continue;
+        }
+        *kept++ = *at;
     }
-    end[0] = end[1] = end[-1];
-    pv_weighed_triangles weighed = pv_weigh_triangles(at[0], pv_shear_vertices(at[0]));
-    vfloat3 sheared = pv_shear_vertices(at[1]);
-    for (; at < end; at++) {
-        vfloat3 next_sheared = pv_shear_vertices(at[2]);
-        pv_weighed_triangles next_weighed = pv_weigh_triangles(at[1], sheared);
-        pv_pick_candidates(walk, at[0], weighed);
-        weighed = next_weighed;
-        sheared = next_sheared;
+    line->starts[PV_REF_END] = line->starts[PV_REF_KINDS] = (uint32_t)(kept - line->walkers);
+}
+
+#define FOR_WALKERS(walker, line, kind)                                                                                \
+    for (const uint32_t *at = (line)->walkers + (line)->starts[kind], *end = (line)->walkers + (line)->starts[(kind) + 1]; at < end && ((walker) = walker_at(stream, *at), true); at++)
+
+// Puts the leaf back on the stack if it has candidates left.
+PV_INLINE void stay_for_candidates(pv_walker *walker, pv_ref leaf)
+{
+    walker->stack[walker->stacked] = leaf | PV_REF_CANDIDATES;
+    walker->stacked += (uint32_t)pv_opaque(walker->candidates != 0);
+}
+
+PV_INLINE void step_nodes_and_triangles(pv_stream *stream, const pv_walk *walk, const lineup *line)
+{
+    pv_walker *walker = NULL;
+    FOR_WALKERS (walker, line, PV_REF_CANDIDATES) {
+        pv_fetch_candidate(walk, walker);
+    }
+    FOR_WALKERS (walker, line, PV_REF_NODE) {
+        pv_node_step(walk, walker);
+    }
+    FOR_WALKERS (walker, line, PV_REF_TRIANGLES) {
+        pv_triangle_step(walk, walker);
+    }
+    FOR_WALKERS (walker, line, PV_REF_TRIANGLES) {
+        pv_block_if_certain(walk, walker);
+        stay_for_candidates(walker, walker->ref);
+    }
+    FOR_WALKERS (walker, line, PV_REF_CANDIDATES) {
+        pv_candidate_step(walk, walker);
+}
+FOR_WALKERS (walker, line, PV_REF_CANDIDATES) {
+        if (walk->kind == PV_QUERY_FIRST) {
+            pv_prune(walk, walker);
+        }
+        stay_for_candidates(walker, walker->ref);
     }
 }
 
-PV_INLINE pv_walker **step_nodes(const pv_walk *walk, pv_walker **at, pv_walker **end, pv_walker **finished_end)
+PV_INLINE void step_other_leaves(pv_stream *stream, const pv_walk *walk, const lineup *line)
 {
-    if (at == end) {
-        return finished_end;
+    pv_walker *walker = NULL;
+    pv_walker *hopeful[WALKERS];
+    size_t polygons = 0;
+    FOR_WALKERS (walker, line, PV_REF_POLYGON) {
+        hopeful[polygons] = walker;
+        polygons += pv_opaque(pv_polygon_step(walk, walker));
     }
-    end[0] = end[-1];
-    for (pv_child_depths depths = pv_test_children(at[0]); at < end; at++) {
-        pv_child_depths next_depths = pv_test_children(at[1]);
-        pv_push_children(walk, at[0], depths);
-        *finished_end++ = at[0];
-        depths = next_depths;
+    size_t count = polygons;
+    FOR_WALKERS (walker, line, PV_REF_QUADRICS) {
+        hopeful[count] = walker;
+        count += pv_opaque(pv_quadric_step(walk, walker));
     }
-    return finished_end;
+    for (size_t i = 0; i < polygons; i++) {
+        pv_polygon_hit_step(walk, hopeful[i]);
+    }
+    for (size_t i = polygons; i < count; i++) {
+        pv_quadric_hit_step(walk, hopeful[i]);
+    }
 }
 
-// Steps the walkers that stand at polygons and quadrics, and passes them on to `*popping`. Leaves in `others` those
-// that are at the end of their walk.
-PV_INLINE pv_walker **step_other_leaves(const pv_walk *walk, pv_walker **others, pv_walker **others_end,
-                                        pv_walker ***popping)
+// Moves every walker to the top of its stack, and lines them up by what they find there.
+PV_INLINE void move_on(pv_stream *stream, const pv_walk *walk, lineup *line, bool only_triangles)
 {
-    queue polygons;
-    queue quadrics;
-    pv_walker **polygons_end = polygons;
-    pv_walker **quadrics_end = quadrics;
-    pv_walker **ended = others;
-    pv_walker **pop = *popping;
-    for (pv_walker **at = others; at < others_end; at++) {
-        pv_walker *walker = *at;
-        pv_ref ref = walker->stack[walker->stacked];
-        JOIN_IF(ended, walker, ref == PV_REF_END);
-        JOIN_IF(polygons_end, walker, (ref & PV_REF_POLYGON) != 0);
-        JOIN_IF(quadrics_end, walker, (ref != PV_REF_END) & !(ref & PV_REF_POLYGON));
-        JOIN_IF(pop, walker, ref != PV_REF_END);
+    uint32_t count = line->starts[PV_REF_KINDS];
+    pv_ref refs[WALKERS];
+    for (uint32_t i = 0; i < count; i++) {
+        refs[i] = pv_pop(walker_at(stream, line->walkers[i]));
+        pv_prefetch_block(pv_block(walk->blocks, refs[i]));
     }
-    pv_walker **polygon_hits = polygons;
-    for (pv_walker **at = polygons; at < polygons_end; at++) {
-        pv_walker *walker = *at;
-        JOIN_IF(polygon_hits, walker, pv_polygon_step(walk, walker));
+    vint walkers[WALKERS / PV_LANES];
+    vint kinds[WALKERS / PV_LANES];
+    for (size_t i = 0; i < WALKERS / PV_LANES; i++) {
+        vmask real = vi_less(vi_lane_numbers() + (int32_t)(i * PV_LANES), vi_set((int32_t)count));
+        walkers[i] = vi_load(line->walkers + i * PV_LANES);
+        kinds[i] = vi_select(real, vi_load(refs + i * PV_LANES) & PV_REF_KIND, vi_set(PV_REF_KINDS));
     }
-    pv_walker **quadric_hits = quadrics;
-    for (pv_walker **at = quadrics; at < quadrics_end; at++) {
-        pv_walker *walker = *at;
-        JOIN_IF(quadric_hits, walker, pv_quadric_step(walk, walker));
+    uint32_t placed = 0;
+#pragma GCC unroll 6
+    for (int kind = 0; kind < PV_REF_KINDS; kind++) {
+        line->starts[kind] = placed;
+        if (only_triangles && (kind == PV_REF_POLYGON || kind == PV_REF_QUADRICS)) {
+            continue;
+        }
+        for (size_t i = 0; i < WALKERS / PV_LANES; i++) {
+            uint32_t lanes = v_bits(vi_equal(kinds[i], vi_set(kind)));
+            vi_store(line->walkers + placed, vi_compress(lanes, walkers[i]));
+            placed += (uint32_t)__builtin_popcount(lanes);
+        }
     }
-    for (pv_walker **at = polygons; at < polygon_hits; at++) {
-        pv_polygon_hit_step(walk, *at);
-    }
-    for (pv_walker **at = quadrics; at < quadric_hits; at++) {
-        pv_quadric_hit_step(walk, *at);
-    }
-    *popping = pop;
-    return ended;
 }
 
 PV_INLINE void trace(pv_stream *stream, const pv_query *query, pv_query_kind kind, bool picky, pv_rays *rays)
@@ -137,68 +177,18 @@ PV_INLINE void trace(pv_stream *stream, const pv_query *query, pv_query_kind kin
     pv_walk walk = pv_walk_begin(query, kind, rays, &stream->scales);
     walk.picky = picky;
     bool only_triangles = !query->tree->has_polygons && !query->tree->has_quadrics;
-    queue nodes; // those that are done with a leaf follow them, and all are popped together
-    queue leaves;
-    queue candidates;
-    queue others;
-    pv_walker **nodes_end = nodes;
-    pv_walker **leaves_end = leaves;
-    pv_walker **candidates_end = candidates;
-    pv_walker **others_end = others;
-    supply waiting = {0};
-    int walking = rays->count < WALKERS ? (int)rays->count : WALKERS;
-    for (int i = 0; i < walking; i++) {
-        pv_walker *walker = (pv_walker *)(stream->walkers + (size_t)i * stream->walker_size);
-        pv_walker_init(&walk, walker);
-        walker->stacked = 0;
-        walker->walk_again = false;
-        *others_end++ = walker;
+    lineup line = {.starts[PV_REF_KINDS] = rays->count < WALKERS ? rays->count : WALKERS};
+    for (uint32_t i = 0; i < line.starts[PV_REF_KINDS]; i++) {
+        line.walkers[i] = i * stream->walker_size;
+        pv_walker_init(&walk, walker_at(stream, line.walkers[i]));
     }
-    while (walking > 0) {
-        queue finished;
-        pv_walker **finished_end = finished;
+    for (supply waiting = {0}; line.starts[PV_REF_KINDS] > 0;) {
+        restart_walkers(stream, &walk, &waiting, &line);
+        step_nodes_and_triangles(stream, &walk, &line);
         if (!only_triangles) {
-            others_end = step_other_leaves(&walk, others, others_end, &finished_end);
+            step_other_leaves(stream, &walk, &line);
         }
-        for (pv_walker **at = others; at < others_end; at++) {
-            if (kind == PV_QUERY_FIRST && PV_RARELY((*at)->walk_again)) {
-                pv_start_at_root(&walk, *at);
-            } else if (!start_next_ray(stream, &walk, &waiting, *at)) {
-                walking--;
-                continue;
-            }
-            *nodes_end++ = *at;
-        }
-        finished_end = step_nodes(&walk, nodes, nodes_end, finished_end);
-        step_triangles(&walk, leaves, leaves_end);
-        for (pv_walker **at = candidates; at < candidates_end; at++) {
-            pv_candidate_step(&walk, *at);
-            *leaves_end++ = *at;
-        }
-        for (pv_walker **at = candidates; kind == PV_QUERY_FIRST && at < candidates_end; at++) {
-            pv_prune(&walk, *at);
-        }
-        candidates_end = candidates;
-        for (pv_walker **at = leaves; at < leaves_end; at++) {
-            pv_walker *walker = *at;
-            size_t undecided = pv_opaque(walker->candidates != 0);
-            JOIN_IF(candidates_end, walker, undecided);
-            JOIN_IF(finished_end, walker, undecided ^ 1);
-        }
-        for (pv_walker **at = candidates; at < candidates_end; at++) {
-            pv_fetch_candidate(&walk, *at);
-        }
-        nodes_end = nodes;
-        leaves_end = leaves;
-        others_end = others;
-        for (pv_walker **at = finished; at < finished_end; at++) {
-            pv_walker *walker = *at;
-            pv_ref ref = pv_pop(&walk, walker);
-            pv_prefetch_block(walker->block);
-            JOIN_IF(nodes_end, walker, ref & PV_REF_NODE);
-            JOIN_IF(leaves_end, walker, (ref & PV_REF_TRIANGLES) != 0);
-            JOIN_IF(others_end, walker, (ref & (PV_REF_NODE | PV_REF_TRIANGLES)) == 0);
-        }
+        move_on(stream, &walk, &line, only_triangles);
     }
 }
 

@@ -15,14 +15,19 @@
 typedef uint32_t pv_ref;
 
 enum {
+    PV_REF_POLYGON,
+    PV_REF_QUADRICS,
+    PV_REF_TRIANGLES,
+    PV_REF_CANDIDATES, // only on a stack: triangles that the float filter has been through. It is PV_REF_TRIANGLES | 1
+    PV_REF_NODE,
+    PV_REF_END, // at the bottom of every stack
+    PV_REF_KINDS
+};
+
+enum {
     PV_BLOCK_ALIGN = sizeof(vfloat),
     PV_REF_UNIT = PV_BLOCK_ALIGN / 8,
-    PV_REF_QUADRICS = 0,
-    PV_REF_NODE = 1,
-    PV_REF_TRIANGLES = 2,
-    PV_REF_POLYGON = 4,
     PV_REF_KIND = 7,
-    PV_REF_END = 0, // at the bottom of every stack
 };
 
 // Children are stored with the likeliest occluder last, which is the order that any-hit rays push them in. Rays that
@@ -109,11 +114,27 @@ PV_INLINE const void *pv_block(const char *blocks, pv_ref ref)
     return blocks + (size_t)(ref & ~(pv_ref)PV_REF_KIND) * PV_REF_UNIT;
 }
 
+PV_INLINE pv_ref pv_ref_kind(pv_ref ref)
+{
+    return ref & PV_REF_KIND;
+}
+
 PV_INLINE void pv_prefetch_block(const void *block)
 {
 #pragma GCC unroll 8
     for (size_t offset = 0; offset < sizeof(pv_triangle_leaf); offset += PV_CACHE_LINE) {
         __builtin_prefetch((const char *)block + offset);
+    }
+}
+
+// From a point for each of a leaf's vertices, the three of each triangle.
+PV_INLINE void pv_leaf_corners(const pv_triangle_leaf *leaf, vfloat3 points, vfloat3 corners[3])
+{
+    vint numbers = vi_load_shorts(leaf->corners);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        vint index = numbers >> 4 * i;
+        corners[i] = (vfloat3){v_permute(points.x, index), v_permute(points.y, index), v_permute(points.z, index)};
     }
 }
 

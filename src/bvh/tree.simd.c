@@ -6,11 +6,14 @@
 #include "bvh/polygon.h"
 #include "bvh/split.h"
 
+#include <float.h>
+
 enum { BLOCKS_PER_JOB = 512 };
 
 typedef struct {
     const pv_branch *branch; // NULL for the root of an empty scene
     pv_ref ref;
+    vquad_int places; // among its siblings, farthest first, for each octant with z positive
     uint32_t first_child, child_count; // of a node, in the list of blocks
 } block_plan;
 
@@ -23,27 +26,22 @@ typedef struct {
 
 // ---- Laying out
 
-// The children that `slots` places give to `branch`, farthest first for rays in `octant`.
+// The children that `slots` places give to `branch`.
 // NOLINTNEXTLINE(misc-no-recursion): at most PV_LANES deep
-static int gather_children(const pv_branch *branch, int slots, int share, int octant, const pv_branch **children)
+static int gather_children(const pv_branch *branch, int slots, int share, block_plan *children)
 {
+    static const vquad_int DESCENDS[3] = {{0, -1, 0, -1}, {0, 0, -1, -1}, {0, 0, 0, 0}}; // by axis and octant
     if (share == 0) {
-        children[0] = branch;
+        children[0] = (block_plan){.branch = branch};
         return 1;
     }
-    int shares[2] = {share, slots - share};
-    int count = 0;
-    for (int turn = 0; turn < 2; turn++) {
-        int side = turn ^ !(octant >> branch->axis & 1);
-        const pv_branch *below = branch->sides[side];
-        count += gather_children(below, shares[side], below->first_share[shares[side]], octant, children + count);
+    int lower = gather_children(branch->sides[0], share, branch->sides[0]->first_share[share], children);
+    int upper = gather_children(branch->sides[1], slots - share, branch->sides[1]->first_share[slots - share], children + lower);
+    vquad_int descends = DESCENDS[branch->axis];
+    for (int i = 0; i < lower + upper; i++) {
+        children[i].places += i < lower ? ~descends & upper : descends & lower;
     }
-    return count;
-}
-
-static int node_children(const pv_branch *branch, int octant, const pv_branch *children[PV_LANES])
-{
-    return branch ? gather_children(branch, PV_LANES, branch->first_share[0], octant, children) : 0;
+    return lower + upper;
 }
 
 // How likely a ray that enters the box is to be stopped, for each unit of work.
@@ -53,19 +51,17 @@ static float occlusion_worth(const pv_branch *branch)
     return (1 - expf(-branch->cover / area)) * area / (branch->cost[1] + 1e-30F);
 }
 
-static void sort_by_worth(const pv_branch **children, int count)
+static void sort_by_worth(block_plan *sorted, const block_plan *children, int count)
 {
     float worths[PV_LANES];
+    v_store(worths, v_set(INFINITY));
     for (int i = 0; i < count; i++) {
-        const pv_branch *child = children[i];
-        float worth = occlusion_worth(child);
-        int place = i;
-        for (; place > 0 && worths[place - 1] > worth; place--) {
-            worths[place] = worths[place - 1];
-            children[place] = children[place - 1];
-        }
-        worths[place] = worth;
-        children[place] = child;
+        worths[i] = fminf(occlusion_worth(children[i].branch), FLT_MAX);
+    }
+    for (int i = 0; i < count; i++) {
+        uint32_t less = v_bits(v_less(v_load(worths), v_set(worths[i])));
+        uint32_t equal = v_bits(v_equal(v_load(worths), v_set(worths[i])));
+        sorted[__builtin_popcount(less | (equal & pv_first_lanes((uint32_t)i)))] = children[i];
     }
 }
 
@@ -76,7 +72,7 @@ static size_t take_bytes(layout *plan, size_t size)
     return offset;
 }
 
-static block_plan place_child(layout *plan, const pv_branch *child)
+static pv_ref place_child(layout *plan, const pv_branch *child)
 {
     const pv_item *item = &plan->items[child->first];
     pv_ref kind = PV_REF_POLYGON;
@@ -95,15 +91,15 @@ static block_plan place_child(layout *plan, const pv_branch *child)
         size = pv_polygon_leaf_size(plan->tree->scene, pv_item_primitive(item));
         plan->tree->has_polygons = true;
     }
-    return (block_plan){.branch = child, .ref = (pv_ref)(take_bytes(plan, size) / PV_REF_UNIT) | kind};
+    return (pv_ref)(take_bytes(plan, size) / PV_REF_UNIT) | kind;
 }
 
 // Depth first, so that a subtree is near its parent in memory. `stacked` entries wait below this node's.
 static bool place_children(layout *plan, size_t node, uint32_t stacked) // NOLINT(misc-no-recursion): see split.simd.c
 {
-    const pv_branch *children[PV_LANES];
-    int count = node_children(plan->blocks.items[node].branch, 0, children);
-    sort_by_worth(children, count);
+    const pv_branch *branch = plan->blocks.items[node].branch;
+    block_plan children[PV_LANES];
+    int count = branch ? gather_children(branch, PV_LANES, branch->first_share[0], children) : 0;
     if (!PV_RESERVE(plan->blocks, count)) {
         return false;
     }
@@ -111,14 +107,15 @@ static bool place_children(layout *plan, size_t node, uint32_t stacked) // NOLIN
     plan->blocks.items[node].first_child = (uint32_t)first;
     plan->blocks.items[node].child_count = (uint32_t)count;
     plan->blocks.count += (size_t)count;
-    for (int i = 0; i < count; i++) {
-        plan->blocks.items[first + i] = place_child(plan, children[i]);
+    sort_by_worth(plan->blocks.items + first, children, count);
+    for (block_plan *child = plan->blocks.items + first; child < plan->blocks.items + first + count; child++) {
+        child->ref = place_child(plan, child->branch);
     }
     if (plan->tree->stack_size < stacked + PV_LANES) {
         plan->tree->stack_size = stacked + PV_LANES;
     }
     for (int i = 0; i < count; i++) {
-        if (children[i]->sides[0] && !place_children(plan, first + i, stacked + (uint32_t)count - 1)) {
+        if (pv_ref_kind(plan->blocks.items[first + i].ref) == PV_REF_NODE && !place_children(plan, first + i, stacked + (uint32_t)count - 1)) {
             return false;
         }
     }
@@ -147,7 +144,7 @@ static void fill_node(const layout *plan, const block_plan *block, pv_node *node
 {
     const block_plan *children = &plan->blocks.items[block->first_child];
     uint32_t count = block->child_count;
-    int32_t first_items[PV_LANES];
+    int32_t orders[4][PV_LANES];
     for (uint32_t i = 0; i < PV_LANES; i++) {
         // An unused place has a box that is inside out, which no ray meets.
         pv_item bounds = i < count ? children[i].branch->bounds : (pv_item){.box = 1e12F - (vbox){0}};
@@ -157,18 +154,13 @@ static void fill_node(const layout *plan, const block_plan *block, pv_node *node
             node->sides[axis][1][i] = padding - bounds.negated_high[axis];
         }
         node->children[i] = i < count ? children[i].ref : PV_REF_END;
-        first_items[i] = i < count ? (int32_t)children[i].branch->first : -1;
+        for (int octant = 0; octant < 4; octant++) {
+            orders[octant][i < count ? children[i].places[octant] : (int32_t)i] = (int32_t)i;
+        }
     }
     for (int octant = 0; octant < 4; octant++) {
-        const pv_branch *ordered[PV_LANES];
-        int32_t order[PV_LANES];
-        node_children(block->branch, octant, ordered);
-        vi_store(order, vi_lane_numbers());
-        for (uint32_t place = 0; place < count; place++) {
-            order[place] = __builtin_ctz(v_bits(vi_equal(vi_load(first_items), vi_set((int32_t)ordered[place]->first))));
-        }
         float *sides = node->sides[octant / 2][octant % 2];
-        v_store(sides, mark_sides(v_load(sides), octant % 2, vi_load(order)));
+        v_store(sides, mark_sides(v_load(sides), octant % 2, vi_load(orders[octant])));
     }
 }
 
@@ -213,7 +205,7 @@ static void fill_triangles(const layout *plan, const pv_branch *branch, pv_trian
     const pv_item *items = plan->items + branch->first;
     uint32_t *primitives = plan->tree->slots + branch->first;
     *leaf = (pv_triangle_leaf){.first_slot = branch->first, .triangles = (pv_lane_bits)pv_first_lanes(branch->count)};
-    pv_weld_triangles(leaf, scene, items, branch->count);
+    memcpy(leaf, branch->welded, offsetof(pv_triangle_leaf, first_slot));
     float widest = 0; // |x| + |y| across a triangle, however a ray shears it
     for (uint32_t i = 0; i < branch->count; i++) {
         primitives[i] = pv_item_primitive(&items[i]);
@@ -261,7 +253,7 @@ static bool fill_blocks(void *context, size_t job, int worker)
     for (size_t i = job * BLOCKS_PER_JOB; i < (job + 1) * BLOCKS_PER_JOB && i < plan->blocks.count; i++) {
         const block_plan *block = &plan->blocks.items[i];
         void *memory = (void *)pv_block(plan->tree->blocks, block->ref);
-        switch (block->ref & PV_REF_KIND) {
+        switch (pv_ref_kind(block->ref)) {
         case PV_REF_NODE:
             fill_node(plan, block, memory);
             break;
@@ -297,7 +289,7 @@ static bool place_list(layout *plan, const pv_binary_tree *binary, bool sorted)
     tree->lists[1] = tree->lists[0] + length;
     for (size_t i = 0; i < length; i++) {
         const pv_branch *leaf = &binary->leaves.items[i];
-        block_plan block = place_child(plan, leaf);
+        block_plan block = {.branch = leaf, .ref = place_child(plan, leaf)};
         plan->blocks.items[plan->blocks.count++] = block;
         tree->lists[0][i] = (pv_list_entry){sorted ? leaf->bounds.low[2] : -INFINITY, block.ref};
         tree->lists[1][i] = (pv_list_entry){sorted ? leaf->bounds.negated_high[2] : -INFINITY, block.ref};

@@ -19,7 +19,7 @@ typedef struct {
     float leaf_offset[3]; // minus the origin, on the axes below; the last is times `depth_sign`
     float depth_sign;
     float shear[2];
-    uint8_t near_planes[3]; // offsets into a node's sides
+    uint8_t near_sides[3]; // offsets into a node's sides
     uint8_t octant;
     uint8_t axes[4]; // byte offsets into a triangle leaf; the third is the dominant axis
 } pv_float_ray;
@@ -34,9 +34,10 @@ typedef struct {
 
 typedef struct {
     pv_float_ray filter;
-    const void *block; // where it stands
+    pv_ref ref; // where it stands
     uint32_t ray, stacked;
-    uint32_t candidates, certain; // the triangles still to be judged in double; those that are surely crossed
+    pv_lane_bits candidates;        // the triangles, or the roots of quadrics, that are still to be judged
+    pv_lane_bits certain, in_range; // those that the ray's line surely crosses; those surely within its range if so
     uint32_t primitive;           // of the first candidate
     bool walk_again;              // a tie's winner fell out of it, and the next in line is not known
     double polygon_t;
@@ -170,71 +171,59 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
 
 PV_INLINE void pv_start_at_root(const pv_walk *walk, pv_walker *walker)
 {
-    walker->block = walk->blocks;
+    walker->ref = PV_REF_NODE;
     walker->stacked = 1;
-    walker->walk_again = false;
+    if (walk->kind == PV_QUERY_FIRST) {
+        walker->walk_again = false;
+    }
 }
 
 // Once for each walker: the bottom of its stack ends a walk, and no hit is near enough to remove it.
 PV_INLINE void pv_walker_init(const pv_walk *walk, pv_walker *walker)
 {
     walker->stack[0] = PV_REF_END;
+    walker->walk_again = false;
     pv_stack_depths(walk, walker)[0] = -INFINITY;
 }
 
-PV_INLINE pv_ref pv_pop(const pv_walk *walk, pv_walker *walker)
+PV_INLINE pv_ref pv_pop(pv_walker *walker)
 {
-    pv_ref ref = walker->stack[--walker->stacked];
-    walker->block = pv_block(walk->blocks, ref);
-    return ref;
+    return walker->ref = walker->stack[--walker->stacked];
 }
 
 // ---- Nodes
 
-typedef struct {
-    vfloat enter;
-    vint met; // in the sign
-} pv_child_depths;
-
-// The rounding of a slab's depth is at most 6u of that depth, which the factor below allows for, plus a part that
-// grows with the node's coordinates, which its padding does.
-PV_INLINE pv_child_depths pv_test_children(const pv_walker *walker)
+// Pushes the children that the ray meets. The rounding of a side's depth is at most 6u of that depth, which the factor
+// below allows for, plus a part that grows with the side's coordinate, which its padding does.
+PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
 {
-    const pv_node *node = walker->block;
+    const pv_node *node = pv_block(walk->blocks, walker->ref);
     const pv_float_ray *ray = &walker->filter;
-    const float *planes = (const float *)node->sides;
-    vfloat enters[3];
-    vfloat leaves[3];
+    vfloat enter = v_set(0);
+    vfloat leave = v_set(ray->far);
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         vfloat inverse = v_set(ray->inverse[axis]);
-        vfloat first = v_set(ray->depth_at_zero[axis]);
-        size_t near = ray->near_planes[axis];
-        enters[axis] = v_fma(v_load(planes + near), inverse, first);
-        leaves[axis] = v_fma(v_load(planes + (near ^ PV_LANES)), inverse, first);
+        vfloat at_zero = v_set(ray->depth_at_zero[axis]);
+        size_t near = ray->near_sides[axis];
+        enter = v_max(enter, v_fma(v_load((const float *)node->sides + near), inverse, at_zero));
+        leave = v_min(leave, v_fma(v_load((const float *)node->sides + (near ^ PV_LANES)), inverse, at_zero));
     }
-    vfloat enter = v_max(v_max(enters[0], enters[1]), v_max(enters[2], v_set(0)));
-    vfloat leave = v_min(v_min(leaves[0], leaves[1]), v_min(leaves[2], v_set(ray->far)));
-    return (pv_child_depths){enter, (vint)v_fma(leave, v_set(-1 - 0x1p-20F), enter)};
-}
-
-PV_INLINE void pv_push_children(const pv_walk *walk, pv_walker *walker, pv_child_depths depths)
-{
-    const pv_node *node = walker->block;
+    vint met = (vint)v_fma(leave, v_set(-1 - 0x1p-20F), enter); // in the sign
     vint children = vi_load(node->children);
-    uint32_t stacked = walker->stacked;
+    size_t stacked = walker->stacked;
     uint32_t lanes = 0;
     if (walk->kind == PV_QUERY_FIRST) {
-        vint order = pv_node_order(node, walker->filter.octant);
-        lanes = v_sign_bits(vi_permute(depths.met, order));
+        vint order = pv_node_order(node, ray->octant);
+        lanes = v_sign_bits(vi_permute(met, order));
         order = vi_compress(lanes, order);
         vi_store(walker->stack + stacked, vi_permute(children, order));
-        v_store(pv_stack_depths(walk, walker) + stacked, v_permute(depths.enter, order));
+        v_store(pv_stack_depths(walk, walker) + stacked, v_permute(enter, order));
     } else {
-        lanes = v_sign_bits(depths.met);
+        lanes = v_sign_bits(met);
         vi_store(walker->stack + stacked, vi_compress(lanes, children));
     }
-    walker->stacked = stacked + (uint32_t)__builtin_popcount(lanes);
+    walker->stacked = (uint32_t)stacked + (uint32_t)__builtin_popcount(lanes);
 }
 
 // ---- Hits
@@ -373,56 +362,33 @@ static __attribute__((noinline, unused)) double pv_ask_exact_rule(const pv_scene
 
 PV_INLINE void pv_fetch_candidate(const pv_walk *walk, pv_walker *walker)
 {
-    const pv_triangle_leaf *leaf = walker->block;
+    const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
     walker->primitive = walk->slots[leaf->first_slot + (uint32_t)__builtin_ctz(walker->candidates)];
     __builtin_prefetch(&walk->planes[walker->primitive]);
 }
 
-// A triangle step has three stages, which a stream runs for three different rays at once: one long chain of
-// dependent operations would fill the processor's scheduler with work that has to wait.
-
-// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013).
-PV_INLINE vfloat3 pv_shear_vertices(const pv_walker *walker)
+// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013), and finds the triangles whose
+// edge functions and depths do not rule a hit out.
+PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
 {
-    const pv_triangle_leaf *leaf = walker->block;
+    const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
     const pv_float_ray *ray = &walker->filter;
     const char *columns = (const char *)leaf->vertices;
     vfloat z = v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), v_set(ray->leaf_offset[2]));
-    return (vfloat3){v_fma(z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) + ray->leaf_offset[0]),
-                     v_fma(z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) + ray->leaf_offset[1]), z};
-}
-
-// For each triangle: its edge functions, which are the hit's barycentric weights times the area, and its corners' depths.
-typedef struct {
-    vfloat3 weights, depths;
-} pv_weighed_triangles;
-
-PV_INLINE pv_weighed_triangles pv_weigh_triangles(const pv_walker *walker, vfloat3 sheared)
-{
-    const pv_triangle_leaf *leaf = walker->block;
-    vint corners = vi_load_shorts(leaf->corners);
-    vfloat3 at[3];
-#pragma GCC unroll 3
-    for (int i = 0; i < 3; i++) {
-        vint index = corners >> 4 * i;
-        at[i] = (vfloat3){v_permute(sheared.x, index), v_permute(sheared.y, index), v_permute(sheared.z, index)};
-    }
+    vfloat x = v_fma(z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) + ray->leaf_offset[0]);
+    vfloat y = v_fma(z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) + ray->leaf_offset[1]);
+    vfloat3 corners[3];
+    pv_leaf_corners(leaf, (vfloat3){x, y, z}, corners);
+    vfloat3 a = corners[0];
+    vfloat3 b = corners[1];
+    vfloat3 c = corners[2];
     // Unfused, so that rounding never turns a sign: a triangle that seems to hold the ray is near it.
-    return (pv_weighed_triangles){{at[1].x * at[2].y - at[1].y * at[2].x, at[2].x * at[0].y - at[2].y * at[0].x, at[0].x * at[1].y - at[0].y * at[1].x},
-                                  {at[0].z, at[1].z, at[2].z}};
-}
-
-// Finds the triangles whose edge functions and depths do not rule a hit out.
-PV_INLINE void pv_pick_candidates(const pv_walk *walk, pv_walker *walker, pv_weighed_triangles weighed)
-{
-    const pv_triangle_leaf *leaf = walker->block;
-    const pv_float_ray *ray = &walker->filter;
-    vfloat3 weights = weighed.weights;
+    vfloat3 weights = {b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x};
     vfloat inside = v_max(v_min3(weights.x, weights.y, weights.z), -v_max3(weights.x, weights.y, weights.z));
 
     // The hit's depth, and its room within the ray's range, both times the area.
     vfloat area = weights.x + weights.y + weights.z;
-    vfloat depth = v_flip(v_fma(weights.x, weighed.depths.x, v_fma(weights.y, weighed.depths.y, weights.z * weighed.depths.z)), area);
+    vfloat depth = v_flip(v_fma(weights.x, a.z, v_fma(weights.y, b.z, weights.z * c.z)), area);
     vfloat room = v_min(depth, v_fma(v_set(ray->far), v_abs(area), -depth));
 
     // An edge function is off by at most a vertex's error times the distances of the edge's ends from the ray.
@@ -432,13 +398,24 @@ PV_INLINE void pv_pick_candidates(const pv_walk *walk, pv_walker *walker, pv_wei
     vfloat doubt = margin * span;
 
     uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
-    walker->candidates = triangles & ~v_sign_bits((vint)(inside + margin) | (vint)(room + doubt));
-    walker->certain = v_sign_bits((vint)(margin - inside));
+    vmask possible = v_mask(triangles) & v_at_most(-margin, inside) & v_at_most(-doubt, room);
+    vmask certain = v_less(margin, inside);
+    walker->candidates = (pv_lane_bits)v_bits(possible);
+    walker->certain = (pv_lane_bits)v_bits(certain);
     if (walk->kind == PV_QUERY_ANY && !walk->picky) {
-        uint32_t blockers = walker->certain & (walk->query->tints ? leaf->opaque : triangles);
-        pv_block_ray(walk, walker, (blockers & v_sign_bits((vint)(doubt - room))) != 0);
+        walker->in_range = (pv_lane_bits)v_bits(v_less(doubt, room));
     } else {
         __builtin_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
+    }
+}
+
+// Ends an any-hit walk that the filter alone shows to be blocked.
+PV_INLINE void pv_block_if_certain(const pv_walk *walk, pv_walker *walker)
+{
+    if (walk->kind == PV_QUERY_ANY && !walk->picky) {
+        const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
+        uint32_t blockers = walker->candidates & walker->certain & walker->in_range;
+        pv_block_ray(walk, walker, (walk->query->tints ? blockers & leaf->opaque : blockers) != 0);
     }
 }
 
@@ -463,7 +440,7 @@ PV_INLINE void pv_candidate_step(const pv_walk *walk, pv_walker *walker)
 // Whether the ray meets the polygon's plane within its range and within the polygon's bounds, or may do so.
 PV_INLINE bool pv_polygon_step(const pv_walk *walk, pv_walker *walker)
 {
-    const pv_polygon_leaf *leaf = walker->block;
+    const pv_polygon_leaf *leaf = pv_block(walk->blocks, walker->ref);
     const pv_rays *rays = walk->rays;
     uint32_t ray = walker->ray;
     pv_vec3 direction = pv_ray_direction(rays, ray);
@@ -489,7 +466,7 @@ PV_INLINE bool pv_polygon_step(const pv_walk *walk, pv_walker *walker)
 
 PV_INLINE void pv_polygon_hit_step(const pv_walk *walk, pv_walker *walker)
 {
-    const pv_polygon_leaf *leaf = walker->block;
+    const pv_polygon_leaf *leaf = pv_block(walk->blocks, walker->ref);
     const float *point = walker->polygon_point;
     pv_verdict verdict = pv_polygon_leaf_verdict(leaf, walk->scene, point[0], point[1], point[2]);
     double t = pv_t_if(verdict != PV_OUTSIDE, walker->polygon_t);
@@ -505,7 +482,7 @@ PV_INLINE void pv_polygon_hit_step(const pv_walk *walk, pv_walker *walker)
 
 PV_INLINE pv_quadric_roots pv_leaf_roots(const pv_walk *walk, const pv_walker *walker, bool cones)
 {
-    const pv_quadric_leaf *leaf = walker->block;
+    const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
     uint32_t ray = walker->ray;
     pv_quadric_lanes surfaces = {leaf->base, leaf->axis, leaf->radius, leaf->slope, leaf->length};
     pv_vec3 origin = pv_ray_origin(walk->rays, ray);
@@ -521,7 +498,7 @@ PV_INLINE pv_quadric_roots pv_leaf_roots(const pv_walk *walk, const pv_walker *w
 // Whether the ray meets any of the leaf's surfaces.
 PV_INLINE bool pv_quadric_step(const pv_walk *walk, pv_walker *walker)
 {
-    const pv_quadric_leaf *leaf = walker->block;
+    const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
     pv_quadric_roots roots = leaf->cones ? pv_leaf_roots(walk, walker, true) : pv_leaf_roots(walk, walker, false);
     if (walk->kind == PV_QUERY_FIRST && !walk->picky) {
         roots.found[1] &= ~roots.found[0];
@@ -537,7 +514,7 @@ PV_INLINE bool pv_quadric_step(const pv_walk *walk, pv_walker *walker)
 
 PV_INLINE void pv_quadric_hit_step(const pv_walk *walk, pv_walker *walker)
 {
-    const pv_quadric_leaf *leaf = walker->block;
+    const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
     while (walker->candidates) {
         uint32_t root = (uint32_t)__builtin_ctz(walker->candidates);
         uint32_t lane = root % PV_HALF;
@@ -553,10 +530,12 @@ PV_INLINE void pv_quadric_hit_step(const pv_walk *walk, pv_walker *walker)
 // ---- One ray by itself
 
 // Takes the walker through the leaf that it stands at.
-PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker, pv_ref ref)
+PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker)
 {
-    if (ref & PV_REF_TRIANGLES) {
-        pv_pick_candidates(walk, walker, pv_weigh_triangles(walker, pv_shear_vertices(walker)));
+    pv_ref ref = walker->ref;
+    if (pv_ref_kind(ref) == PV_REF_TRIANGLES) {
+        pv_triangle_step(walk, walker);
+        pv_block_if_certain(walk, walker);
         while (walker->candidates) {
             pv_fetch_candidate(walk, walker);
             pv_candidate_step(walk, walker);
@@ -564,7 +543,7 @@ PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker, pv_ref ref)
                 pv_prune(walk, walker);
             }
         }
-    } else if (ref & PV_REF_POLYGON) {
+    } else if (pv_ref_kind(ref) == PV_REF_POLYGON) {
         if (pv_polygon_step(walk, walker)) {
             pv_polygon_hit_step(walk, walker);
         }
@@ -588,8 +567,8 @@ PV_INLINE void pv_walk_list(const pv_walk *walk, pv_walker *walker)
             if (blocked || entry->nearest > start + ray->far / fabsf(ray->inverse[2])) {
                 break;
             }
-            walker->block = pv_block(walk->blocks, entry->ref);
-            pv_visit_leaf(walk, walker, entry->ref);
+            walker->ref = entry->ref;
+            pv_visit_leaf(walk, walker);
         }
-    } while (walker->walk_again);
+    } while (walk->kind == PV_QUERY_FIRST && walker->walk_again);
 }

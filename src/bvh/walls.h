@@ -38,14 +38,10 @@ PV_INLINE uint32_t pv_bound_triangles(const pv_beam *beam, const pv_frustum *fru
     placed->error = error;
 
     vfloat inverse_width = 1.0F / v_fma(z, v_set(beam->spread), v_set(beam->base));
-    vfloat s[2] = {x * inverse_width, y * inverse_width};
-    vint corners = vi_load_shorts(leaf->corners);
-    vint index[3] = {corners, corners >> 4, corners >> 8};
+    vfloat3 s[3];
     vfloat3 *at = placed->corners;
-#pragma GCC unroll 3
-    for (int i = 0; i < 3; i++) {
-        at[i] = (vfloat3){v_permute(x, index[i]), v_permute(y, index[i]), v_permute(z, index[i])};
-    }
+    pv_leaf_corners(leaf, (vfloat3){x * inverse_width, y * inverse_width, z}, s);
+    pv_leaf_corners(leaf, (vfloat3){x, y, z}, at);
     bounds->near = v_min3(at[0].z, at[1].z, at[2].z) - error;
     bounds->far = v_max3(at[0].z, at[1].z, at[2].z) + error;
 
@@ -56,9 +52,9 @@ PV_INLINE uint32_t pv_bound_triangles(const pv_beam *beam, const pv_frustum *fru
     vmask meets = v_at_most(bounds->near, frustum->far) & v_at_most(frustum->near, bounds->far);
 #pragma GCC unroll 2
     for (int axis = 0; axis < 2; axis++) {
-        vfloat a = v_permute(s[axis], index[0]);
-        vfloat b = v_permute(s[axis], index[1]);
-        vfloat c = v_permute(s[axis], index[2]);
+        vfloat a = axis ? s[0].y : s[0].x;
+        vfloat b = axis ? s[1].y : s[1].x;
+        vfloat c = axis ? s[2].y : s[2].x;
         bounds->low[axis] = v_select(bounded, v_min3(a, b, c) - s_error, v_set(-INFINITY));
         bounds->high[axis] = v_select(bounded, v_max3(a, b, c) + s_error, v_set(INFINITY));
         meets &= v_at_most(bounds->low[axis], frustum->high[axis]) & v_at_most(frustum->low[axis], bounds->high[axis]);

@@ -9,11 +9,11 @@ PV_INLINE void walk_tree(const pv_walk *walk, pv_walker *walker)
 {
     do {
         pv_start_at_root(walk, walker);
-        for (pv_ref ref = PV_REF_NODE; ref != PV_REF_END; ref = pv_pop(walk, walker)) {
-            if (ref & PV_REF_NODE) {
-                pv_push_children(walk, walker, pv_test_children(walker));
+        for (pv_ref ref = PV_REF_NODE; ref != PV_REF_END; ref = pv_pop(walker)) {
+            if (pv_ref_kind(ref) == PV_REF_NODE) {
+                pv_node_step(walk, walker);
             } else {
-                pv_visit_leaf(walk, walker, ref);
+                pv_visit_leaf(walk, walker);
             }
         }
     } while (walk->kind == PV_QUERY_FIRST && PV_RARELY(walker->walk_again));

@@ -124,6 +124,11 @@ PV_INLINE void v_store_quads(char *first, size_t stride, vfloat a)
     _mm_storeu_ps((void *)(first + stride), _mm256_extractf128_ps(a, 1));
 }
 
+PV_INLINE vbox vbox_join(vquad low, vquad high)
+{
+return _mm256_set_m128(high, low);
+}
+
 PV_INLINE vbox vbox_min(vbox a, vbox b)
 {
     return v_min(a, b);

@@ -138,6 +138,11 @@ PV_INLINE void v_store_quads(char *first, size_t stride, vfloat a)
     _mm_storeu_ps((void *)(first + 3 * stride), _mm512_extractf32x4_ps(a, 3));
 }
 
+PV_INLINE vbox vbox_join(vquad low, vquad high)
+{
+return _mm256_set_m128(high, low);
+}
+
 PV_INLINE vbox vbox_min(vbox a, vbox b)
 {
     return _mm256_min_ps(a, b);

@@ -150,6 +150,11 @@ PV_INLINE void v_store_quads(char *first, size_t stride, vfloat a)
     memcpy(first + stride, &high, sizeof high);
 }
 
+PV_INLINE vbox vbox_join(vquad low, vquad high)
+{
+return join(low, high);
+}
+
 PV_INLINE vbox vbox_min(vbox a, vbox b)
 {
     return v_min(a, b);
