@@ -255,6 +255,9 @@ PV_INLINE bool visit_triangles(pv_packet *packet, pv_query_kind kind, const pv_t
     uint32_t pairs[PV_PACKET_RAYS + PV_LANES];
     uint32_t pair_count = 0;
     PV_FOR_BITS (triangle, triangles) {
+        if (kind == PV_QUERY_FIRST) {
+            __builtin_prefetch(&query->tree->scene->planes[primitives[triangle]]);
+        }
         uint32_t touched = groups & pv_groups_at_triangle(&packet->groups, &walled, triangle);
         vi_store(pairs + pair_count, vi_compress(touched, vi_lane_numbers()) + (int32_t)(triangle * PV_LANES));
         pair_count += (uint32_t)__builtin_popcount(touched);

@@ -25,8 +25,8 @@ typedef enum { PV_ITEM_TRIANGLE, PV_ITEM_QUADRIC, PV_ITEM_POLYGON } pv_item_kind
 
 typedef struct pv_branch {
     pv_item bounds;
-    struct pv_branch *sides[2]; // NULL in a leaf. The first is the lower along `axis`
-    uint32_t first, count;      // of the items
+    struct pv_branch *sides[2];     // NULL in a leaf. The first is the lower along `axis`
+    uint32_t first, count;          // of the items
     const pv_triangle_leaf *welded; // a leaf of triangles: its vertices and corners
     int axis;
     float cover;                       // the area of the primitives below

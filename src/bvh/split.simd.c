@@ -4,9 +4,9 @@
 
 enum {
     MAX_BINS = 32,
-    SPLIT_AXES = 4,      // x, y, z and size
+    SPLIT_AXES = 4,     // x, y, z and size
     SAMPLE_ITEMS = 512, // a larger range is binned from a sample of about this many
-    MAX_SAH_DEPTH = 64,  // below it ranges are halved, which bounds the depth for any input
+    MAX_SAH_DEPTH = 64, // below it ranges are halved, which bounds the depth for any input
     CHUNK_BRANCHES = 1024,
     ITEMS_PER_JOB = 8192,
     LEAF_WEIGHT = PV_LANES - 2, // what a leaf usually holds, in triangles
@@ -90,7 +90,8 @@ static bool make_items(void *context, size_t job, int worker)
 // Makes sure of room for one leaf and two branches.
 static bool reserve(workspace *space)
 {
-    if (space->chunks && space->chunks->leaf_count < CHUNK_BRANCHES / 2 && space->chunks->branch_count + 2 <= CHUNK_BRANCHES) {
+    if (space->chunks && space->chunks->leaf_count < CHUNK_BRANCHES / 2 &&
+        space->chunks->branch_count + 2 <= CHUNK_BRANCHES) {
         return true;
     }
     pv_branch_chunk *chunk = pv_table_alloc(1, sizeof *chunk);
@@ -287,7 +288,8 @@ static bool weld_triangles(pv_triangle_leaf *leaf, const pv_scene *scene, const 
 #pragma GCC unroll 3
         for (int corner = 0; corner < 3; corner++) {
             const pv_vec3 *vertex = &scene->vertices[triangle->vertex[corner]];
-            vfloat3 point = points[corner] = (vfloat3){v_set((float)vertex->x), v_set((float)vertex->y), v_set((float)vertex->z)};
+            vfloat3 point = points[corner] =
+                (vfloat3){v_set((float)vertex->x), v_set((float)vertex->y), v_set((float)vertex->z)};
             same[corner] = v_bits(v_equal(held.x, point.x) & v_equal(held.y, point.y) & v_equal(held.z, point.z));
         }
         int corners = 0;
@@ -315,7 +317,8 @@ static bool fits_a_leaf(const workspace *space, const pv_item *items, uint32_t c
 {
     switch (pv_item_kind_of(items)) {
     case PV_ITEM_TRIANGLE:
-        return count <= PV_LANES && weld_triangles(&space->chunks->leaves[space->chunks->leaf_count], space->scene, items, count);
+        return count <= PV_LANES &&
+               weld_triangles(&space->chunks->leaves[space->chunks->leaf_count], space->scene, items, count);
     case PV_ITEM_QUADRIC:
         return count <= PV_HALF;
     default:
@@ -337,13 +340,13 @@ static bool split_once(workspace *space, const pending *range, pending sides[2])
     uint32_t count = branch->count;
     uint32_t first_count = count;
     if (!reserve(space)) {
-return false;
-}
+        return false;
+    }
     // A leaf holds one kind. Parting the kinds early keeps a few polygons from scattering the triangles among them.
     if (count <= 2 * PV_LANES) {
         first_count = partition_by_kind(items, count);
         if (first_count == count && fits_a_leaf(space, items, count)) {
- keep_leaf(space, branch);
+            keep_leaf(space, branch);
             return true;
         }
     }
@@ -368,7 +371,8 @@ return false;
 static float cover_of_triangles(const pv_triangle_leaf *leaf)
 {
     vfloat3 corners[3];
-    pv_leaf_corners(leaf, (vfloat3){v_load(leaf->vertices[0]), v_load(leaf->vertices[1]), v_load(leaf->vertices[2])}, corners);
+    pv_leaf_corners(leaf, (vfloat3){v_load(leaf->vertices[0]), v_load(leaf->vertices[1]), v_load(leaf->vertices[2])},
+                    corners);
     vfloat3 normals = v3_cross(v3_sub(corners[1], corners[0]), v3_sub(corners[2], corners[0]));
     vfloat areas = v_sqrt(v3_dot(normals, normals));
     for (int lanes = PV_LANES; lanes > 1; lanes /= 2) {

@@ -51,7 +51,7 @@ PV_INLINE bool start_next_ray(pv_stream *stream, const pv_walk *walk, supply *ra
         }
         rays->next = rays->count = 0;
         for (uint32_t i = 0; i < READY_RAYS && rays->next_row < walk->rays->count; i += PV_LANES) {
-            uint32_t live = pv_prepare_rays(walk, rays->next_row, stream->prepared + i);
+            uint32_t live = pv_prepare_rays(walk, rays->next_row, false, stream->prepared + i);
             vi_store(stream->ready + rays->count, vi_compress(live, vi_lane_numbers() + (int32_t)rays->next_row));
             rays->count += (uint32_t)__builtin_popcount(live);
             rays->next_row += PV_LANES;
@@ -83,7 +83,9 @@ PV_INLINE void restart_walkers(pv_stream *stream, const pv_walk *walk, supply *r
 }
 
 #define FOR_WALKERS(walker, line, kind)                                                                                \
-    for (const uint32_t *at = (line)->walkers + (line)->starts[kind], *end = (line)->walkers + (line)->starts[(kind) + 1]; at < end && ((walker) = walker_at(stream, *at), true); at++)
+    for (const uint32_t *at = (line)->walkers + (line)->starts[kind],                                                  \
+                        *end = (line)->walkers + (line)->starts[(kind) + 1];                                           \
+         at < end && ((walker) = walker_at(stream, *at), true); at++)
 
 // Puts the leaf back on the stack if it has candidates left.
 PV_INLINE void stay_for_candidates(pv_walker *walker, pv_ref leaf)
@@ -110,8 +112,8 @@ PV_INLINE void step_nodes_and_triangles(pv_stream *stream, const pv_walk *walk, 
     }
     FOR_WALKERS (walker, line, PV_REF_CANDIDATES) {
         pv_candidate_step(walk, walker);
-}
-FOR_WALKERS (walker, line, PV_REF_CANDIDATES) {
+    }
+    FOR_WALKERS (walker, line, PV_REF_CANDIDATES) {
         if (walk->kind == PV_QUERY_FIRST) {
             pv_prune(walk, walker);
         }

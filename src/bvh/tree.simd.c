@@ -13,7 +13,7 @@ enum { BLOCKS_PER_JOB = 512 };
 typedef struct {
     const pv_branch *branch; // NULL for the root of an empty scene
     pv_ref ref;
-    vquad_int places; // among its siblings, farthest first, for each octant with z positive
+    vquad_int places;                  // among its siblings, farthest first, for each octant with z positive
     uint32_t first_child, child_count; // of a node, in the list of blocks
 } block_plan;
 
@@ -36,7 +36,8 @@ static int gather_children(const pv_branch *branch, int slots, int share, block_
         return 1;
     }
     int lower = gather_children(branch->sides[0], share, branch->sides[0]->first_share[share], children);
-    int upper = gather_children(branch->sides[1], slots - share, branch->sides[1]->first_share[slots - share], children + lower);
+    int upper = gather_children(branch->sides[1], slots - share, branch->sides[1]->first_share[slots - share],
+                                children + lower);
     vquad_int descends = DESCENDS[branch->axis];
     for (int i = 0; i < lower + upper; i++) {
         children[i].places += i < lower ? ~descends & upper : descends & lower;
@@ -115,7 +116,8 @@ static bool place_children(layout *plan, size_t node, uint32_t stacked) // NOLIN
         plan->tree->stack_size = stacked + PV_LANES;
     }
     for (int i = 0; i < count; i++) {
-        if (pv_ref_kind(plan->blocks.items[first + i].ref) == PV_REF_NODE && !place_children(plan, first + i, stacked + (uint32_t)count - 1)) {
+        if (pv_ref_kind(plan->blocks.items[first + i].ref) == PV_REF_NODE &&
+            !place_children(plan, first + i, stacked + (uint32_t)count - 1)) {
             return false;
         }
     }
@@ -264,8 +266,7 @@ static bool fill_blocks(void *context, size_t job, int worker)
             fill_quadrics(plan, block->branch, memory);
             break;
         default:
-            pv_polygon_fill(memory, plan->tree->scene,
-                            pv_item_primitive(&plan->items[block->branch->first]));
+            pv_polygon_fill(memory, plan->tree->scene, pv_item_primitive(&plan->items[block->branch->first]));
         }
     }
     return true;

@@ -38,8 +38,8 @@ typedef struct {
     uint32_t ray, stacked;
     pv_lane_bits candidates;        // the triangles, or the roots of quadrics, that are still to be judged
     pv_lane_bits certain, in_range; // those that the ray's line surely crosses; those surely within its range if so
-    uint32_t primitive;           // of the first candidate
-    bool walk_again;              // a tie's winner fell out of it, and the next in line is not known
+    uint32_t primitive;             // of the first candidate
+    bool walk_again;                // a tie's winner fell out of it, and the next in line is not known
     double polygon_t;
     float polygon_point[3]; // u, v, margin
     pv_quadric_roots roots;
@@ -127,12 +127,25 @@ PV_INLINE void pv_clip_to_slab(const pv_tree *tree, int axis, vfloat origin, vfl
     *leave = v_min(*leave, v_max(low, high));
 }
 
-// Prepares PV_LANES rays from `row` on, and marks them as misses. Returns those that may hit the scene.
-PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_ray prepared[PV_LANES])
+PV_INLINE void pv_store_prepared(float *first, bool single, vfloat a, vfloat b, vfloat c, vfloat d)
+{
+    if (single) {
+        first[0] = a[0];
+        first[1] = b[0];
+        first[2] = c[0];
+        first[3] = d[0];
+    } else {
+        v_store_records(first, sizeof(pv_float_ray), a, b, c, d);
+    }
+}
+
+// Prepares PV_LANES rays from `row` on, or a `single` one, and marks them as misses. Returns those that may hit the
+// scene.
+PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, bool single, pv_float_ray *prepared)
 {
     pv_clear_results(walk->rays, walk->query, walk->kind, row);
     pv_depth_rays low = pv_measure_in_depth(walk, row);
-    pv_depth_rays high = pv_measure_in_depth(walk, row + PV_HALF);
+    pv_depth_rays high = single ? low : pv_measure_in_depth(walk, row + PV_HALF);
     vfloat3 origin = v3_narrow(low.origin, high.origin);
     vfloat3 speed = v3_narrow(low.direction, high.direction);
     vfloat far = v_narrow(low.far, high.far);
@@ -141,9 +154,11 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
 
     vfloat enter = v_set(0);
     vfloat leave = far;
-    pv_clip_to_slab(walk->query->tree, 0, origin.x, inverse.x, &enter, &leave);
-    pv_clip_to_slab(walk->query->tree, 1, origin.y, inverse.y, &enter, &leave);
-    pv_clip_to_slab(walk->query->tree, 2, origin.z, inverse.z, &enter, &leave);
+    if (!single) {
+        pv_clip_to_slab(walk->query->tree, 0, origin.x, inverse.x, &enter, &leave);
+        pv_clip_to_slab(walk->query->tree, 1, origin.y, inverse.y, &enter, &leave);
+        pv_clip_to_slab(walk->query->tree, 2, origin.z, inverse.z, &enter, &leave);
+    }
     uint32_t live = pv_active_rays(walk->rays, row) & v_bits(v_at_most(enter, leave) & v_less(reach, v_set(4)));
     if (!live) {
         return 0;
@@ -161,11 +176,11 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
                   ((vint)speed.y >> 31 & (PV_LANES << 8 | 2 << 24)) +
                   ((vint)speed.z >> 31 & (PV_LANES << 16 | 4 << 24));
 
-    size_t stride = sizeof *prepared;
-    v_store_records(prepared->depth_at_zero, stride, -origin.x*inverse.x, -origin.y*inverse.y, -origin.z*inverse.z, reach * PV_VERTEX_ERROR + 0x1p-40F);
-    v_store_records(prepared->inverse, stride, inverse.x, inverse.y, inverse.z, far);
-    v_store_records(prepared->leaf_offset, stride, -place.x, -place.y, -place.z * shear.z, shear.z);
-    v_store_records(prepared->shear, stride, -shear.x, -shear.y, (vfloat)planes, (vfloat)(axes * (4 * PV_LANES)));
+    pv_store_prepared(prepared->depth_at_zero, single, -origin.x * inverse.x, -origin.y * inverse.y,
+                      -origin.z * inverse.z, reach * PV_VERTEX_ERROR + 0x1p-40F);
+    pv_store_prepared(prepared->inverse, single, inverse.x, inverse.y, inverse.z, far);
+    pv_store_prepared(prepared->leaf_offset, single, -place.x, -place.y, -place.z * shear.z, shear.z);
+    pv_store_prepared(prepared->shear, single, -shear.x, -shear.y, (vfloat)planes, (vfloat)(axes * (4 * PV_LANES)));
     return live;
 }
 
@@ -374,7 +389,8 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
     const pv_float_ray *ray = &walker->filter;
     const char *columns = (const char *)leaf->vertices;
-    vfloat z = v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), v_set(ray->leaf_offset[2]));
+    vfloat z =
+        v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), v_set(ray->leaf_offset[2]));
     vfloat x = v_fma(z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) + ray->leaf_offset[0]);
     vfloat y = v_fma(z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) + ray->leaf_offset[1]);
     vfloat3 corners[3];

@@ -81,11 +81,12 @@ static bool find_hits(pv_batch_worker *worker, void *context)
     pv_query query = worker->query;
     query.log = &log;
     for (size_t first = 0; first < worker->count && !log.out_of_memory; first += PV_FULL_BLOCK) {
-        for (block->rays.count = 0; block->rays.count < PV_FULL_BLOCK && first + block->rays.count < worker->count;) {
-            vi_store(block->offsets + block->rays.count,
-                     pv_consecutive_offsets(first + block->rays.count, worker->count));
-            pv_load_group(worker, block, NULL);
+        uint32_t count = 0;
+        for (; count < PV_FULL_BLOCK && first + count < worker->count; count += PV_LANES) {
+            vi_store(block->offsets + count, pv_consecutive_offsets(first + count, worker->count));
         }
+        pv_empty_block(block);
+        pv_load_block(worker, block, count, first + count <= worker->count ? 4 : 0);
         log.hits.count = 0;
         pv_stream_trace(worker->stream, &query, &block->rays);
         log.out_of_memory |= !PV_RESERVE(part->hits, log.hits.count + 1);
@@ -113,10 +114,8 @@ static bool write_hits(pv_batch_worker *worker, void *context)
             worker->job->list->ray[list_first + i] = (int64_t)(worker->first + hits[i].ray);
         }
         vi_store(block->offsets + count, vi_set((int32_t)PV_NO_RAY));
-        block->unusual = false;
-        for (block->rays.count = 0; block->rays.count < count;) {
-            pv_load_group(worker, block, NULL);
-        }
+        pv_empty_block(block);
+        pv_load_block(worker, block, (uint32_t)(count + PV_LANES - 1) / PV_LANES * PV_LANES, 0);
         pv_store_block(worker, block, &list_first);
     }
     free(part->hits.items);

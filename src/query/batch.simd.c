@@ -9,128 +9,13 @@
 
 enum { PART_RAYS = 8192, GROUP_ROWS = PV_LANES / 4, TILE_GROUPS_ACROSS = PV_LANES / 4 };
 
-// ---- Blocks in and out
-
-PV_INLINE uint32_t lanes_equal_to(const vdouble3 points[2], pv_vec3 point)
-{
-    uint32_t lanes = 0;
-    for (int half = 0; half < 2; half++) {
-        lanes |= vd_bits(vd_at_most(vd3_max_norm(vd3_sub(points[half], vd3_set(point.at))), vd_set(0)))
-                 << half * PV_HALF;
-    }
-    return lanes;
-}
-
-PV_INLINE void note_kinship(pv_kinship *kinship, const pv_world_rays *rays, uint32_t active)
-{
-    if (!active || !(kinship->same_origin || kinship->same_direction)) {
-        return;
-    }
-    if (!kinship->started) {
-        uint32_t lane = (uint32_t)__builtin_ctz(active);
-        vdouble3 origin = lane < PV_HALF ? rays->origin[0] : rays->origin[1];
-        vdouble3 direction = lane < PV_HALF ? rays->direction[0] : rays->direction[1];
-        lane %= PV_HALF;
-        kinship->origin = pv_vec3_make(origin.x[lane], origin.y[lane], origin.z[lane]);
-        kinship->direction = pv_vec3_make(direction.x[lane], direction.y[lane], direction.z[lane]);
-        kinship->started = true;
-    }
-    if (kinship->same_origin) {
-        uint32_t forwards =
-            vd_bits(vd_at_most(vd_set(0), rays->tmin[0])) | vd_bits(vd_at_most(vd_set(0), rays->tmin[1])) << PV_HALF;
-        kinship->same_origin = !(active & ~(forwards & lanes_equal_to(rays->origin, kinship->origin)));
-    }
-    if (kinship->same_direction) {
-        kinship->same_direction = !(active & ~lanes_equal_to(rays->direction, kinship->direction));
-    }
-}
-
-void pv_load_group(const pv_batch_worker *worker, pv_batch_block *block, pv_kinship *kinship)
-{
-    const pv_query_job *job = worker->job;
-    uint32_t row = block->rays.count;
-    pv_ray_group group = pv_ray_group_at(worker->first, block->offsets + row, PV_LANES);
-    pv_world_rays rays;
-    pv_read_rays(&rays, &job->source, &worker->lens, &group);
-#pragma GCC unroll 2
-    for (int half = 0; half < 2; half++) {
-        size_t at = row + (size_t)half * PV_HALF;
-        block->unusual |=
-            pv_localize_rays(&block->rays, at, job->scene, &rays, half, pv_half_bits(group.lanes, half)).unusual;
-    }
-    block->rays.count += PV_LANES;
-    PV_FOR_BITS (lane, job->source.ignore ? group.lanes : 0) {
-        pv_set_ignored_face(&block->rays, row + lane, job->scene,
-                            job->source.ignore[group.first + group.offsets[lane]]);
-    }
-    if (kinship) {
-        note_kinship(kinship, &rays, pv_active_rays(&block->rays, row));
-    }
-}
-
-// Unusual rays are rare enough that their maps are worked out again rather than kept.
-static __attribute__((noinline)) void recall_t_maps(const pv_batch_worker *worker, const pv_ray_group *group,
-                                                    pv_t_map maps[2])
-{
-    pv_world_rays rays;
-    pv_read_rays(&rays, &worker->job->source, &worker->lens, group);
-    for (int half = 0; half < 2; half++) {
-        maps[half] = pv_localize_rays(NULL, 0, worker->job->scene, &rays, half, pv_half_bits(group->lanes, half));
-    }
-}
-
-PV_INLINE void write_flags(bool *flags, const pv_ray_group *group, uint32_t set)
-{
-    flags += group->first;
-    if (group->quad_step) {
-#pragma GCC unroll 4
-        for (size_t quad = 0; quad < PV_LANES / 4; quad++) {
-            uint32_t bytes = (set >> 4 * quad & 15) * 0x00204081U & 0x01010101U; // a bit to each byte
-            memcpy(flags + group->offsets[0] + quad * group->quad_step, &bytes, sizeof bytes);
-        }
-        return;
-    }
-    PV_FOR_BITS (lane, group->lanes) {
-        flags[group->offsets[lane]] = set >> lane & 1;
-    }
-}
-
-void pv_store_block(const pv_batch_worker *worker, const pv_batch_block *block, const size_t *list_first)
-{
-    const pv_query_job *job = worker->job;
-    const pv_rays *rays = &block->rays;
-    pv_t_map usual = {.stretch = vd_set(1 / job->scene->scale)};
-    for (uint32_t row = 0; row < rays->count; row += PV_LANES) {
-        pv_ray_group group = pv_ray_group_at(worker->first, block->offsets + row, rays->count - row);
-        if (job->occluded) {
-            write_flags(job->occluded, &group, ~v_sign_bits(vi_load(rays->primitive + row)));
-        } else if (job->odd) {
-            write_flags(job->odd, &group, v_sign_bits((vint)((vuint)vi_load(rays->tally[0] + row) << 31)));
-        } else if (job->counts) {
-            pv_write_words(job->counts, &group, (vfloat)vi_load(rays->tally[0] + row));
-        } else {
-            pv_t_map maps[2] = {usual, usual};
-            uint32_t in_order[PV_LANES];
-            if (PV_RARELY(block->unusual)) {
-                recall_t_maps(worker, &group, maps);
-            }
-            if (list_first) {
-                vi_store(in_order, vi_lane_numbers());
-                group = pv_ray_group_at(*list_first + row, in_order, (uint32_t)__builtin_popcount(group.lanes));
-            }
-            pv_write_hits(job->scene, list_first ? &job->list->hits : job->hits, &group, rays, row, maps);
-        }
-    }
-}
-
 // ---- One part
 
 static void trace_queue(pv_batch_worker *worker)
 {
     pv_stream_trace(worker->stream, &worker->query, &worker->queue.rays);
     pv_store_block(worker, &worker->queue, NULL);
-    worker->queue.rays.count = 0;
-    worker->queue.unusual = false;
+    pv_empty_block(&worker->queue);
 }
 
 static void trace_tile(pv_batch_worker *worker, const pv_kinship *kinship)
@@ -138,18 +23,18 @@ static void trace_tile(pv_batch_worker *worker, const pv_kinship *kinship)
     pv_batch_block *tile = &worker->tile;
     pv_batch_block *queue = &worker->queue;
     uint32_t doubts[PV_LANES];
-    pv_vec3 apex = pv_to_local(worker->job->scene, kinship->origin);
     if (!kinship->same_origin && !kinship->same_direction) {
         worker->luck.skip = 1;
     }
-    pv_packet_try(worker->packet, &worker->luck, &worker->query, &tile->rays, kinship->same_origin ? &apex : NULL,
-                  doubts);
+    pv_packet_try(worker->packet, &worker->luck, &worker->query, &tile->rays,
+                  kinship->same_origin ? &kinship->origin : NULL, doubts);
     pv_store_block(worker, tile, NULL);
     for (uint32_t row = 0; row < tile->rays.count; row += PV_LANES) {
         if (doubts[row / PV_LANES]) {
             pv_compress_words(queue->offsets + queue->rays.count, tile->offsets + row, doubts[row / PV_LANES]);
             pv_append_rays(&queue->rays, &tile->rays, row, doubts[row / PV_LANES], worker->query.ignores);
-            queue->unusual |= tile->unusual;
+            queue->tamed |= tile->tamed;
+            queue->quad_step = 0;
         }
     }
 }
@@ -169,29 +54,26 @@ PV_INLINE vint tile_offsets(const pv_batch_worker *worker, size_t corner, size_t
     return vi_select(real, offsets, vi_set((int32_t)PV_NO_RAY));
 }
 
-PV_INLINE void prefetch_rows(const void *array, size_t row_size, size_t first)
+PV_INLINE void prefetch_rows(const void *array, ptrdiff_t row_size, size_t first)
 {
-    for (size_t offset = 0; array && offset < PV_LANES * row_size; offset += PV_CACHE_LINE) {
-        __builtin_prefetch((const char *)array + first * row_size + offset, 0, 2);
+    // Rows that lie far apart would be mostly gaps.
+    for (ptrdiff_t offset = 0; array && row_size <= PV_CACHE_LINE && offset < PV_PACKET_RAYS * row_size;
+         offset += PV_CACHE_LINE) {
+        __builtin_prefetch((const char *)array + (ptrdiff_t)first * row_size + offset);
     }
 }
 
-// A tile's rows are more streams than the processor follows by itself.
-PV_INLINE void prefetch_run(const pv_query_job *job, size_t first)
+// A tile's rows are more streams than the processor follows by itself, so each tile fetches its share of the next band.
+static void read_ahead(const pv_query_job *job, size_t first)
 {
     const pv_ray_source *source = &job->source;
-    if (first + PV_LANES > source->count) {
-        return;
-    }
-    if (source->origins.rows.stride > 0) {
-        prefetch_rows(source->origins.rows.data, (size_t)source->origins.rows.stride, first);
-    }
-    if (source->directions.rows.stride > 0) {
-        prefetch_rows(source->directions.rows.data, (size_t)source->directions.rows.stride, first);
-    }
-    if (job->hits) {
-        prefetch_rows(job->hits->t, pv_real_size(job->hits->type), first);
-        prefetch_rows(job->hits->face, sizeof(int32_t), first);
+    if (first + PV_PACKET_RAYS <= source->count) {
+        prefetch_rows(source->origins.rows.data, source->origins.rows.stride, first);
+        prefetch_rows(source->directions.rows.data, source->directions.rows.stride, first);
+        if (job->hits) {
+            prefetch_rows(job->hits->t, (ptrdiff_t)pv_real_size(job->hits->type), first);
+            prefetch_rows(job->hits->face, sizeof(int32_t), first);
+        }
     }
 }
 
@@ -205,16 +87,18 @@ static bool feed_tile(pv_batch_worker *worker, size_t corner, size_t column, boo
     }
     size_t row_length = worker->job->source.row_length;
     pv_batch_block *block = hopeful ? &worker->tile : &worker->queue;
-    pv_kinship kinship = {.same_origin = true, .same_direction = true};
-    worker->tile.rays.count = 0;
-    worker->tile.unusual = false;
+    pv_empty_block(&worker->tile);
+    uint32_t count = 0;
+    uint32_t missing = 0;
     for (size_t group = 0; group < PV_LANES; group++) {
         vint offsets = tile_offsets(worker, corner, column, group);
-        prefetch_run(worker->job, worker->first + corner + (row_length ? group * row_length + PV_LANES : PV_PACKET_RAYS + group * PV_LANES));
-        if (v_sign_bits(offsets) != PV_ALL_LANES) {
-            vi_store(block->offsets + block->rays.count, offsets);
-            pv_load_group(worker, block, &kinship);
-        }
+        vi_store(block->offsets + block->rays.count + count, offsets);
+        count += v_sign_bits(offsets) != PV_ALL_LANES ? PV_LANES : 0;
+        missing |= v_sign_bits(offsets) != PV_ALL_LANES ? v_sign_bits(offsets) : 0;
+    }
+    pv_kinship kinship = pv_load_block(worker, block, count, missing ? 0 : row_length ? row_length : 4);
+    if (row_length) {
+        read_ahead(worker->job, worker->first + corner + PV_LANES * row_length + (PV_LANES - 1) * column);
     }
     if (hopeful) {
         trace_tile(worker, &kinship);
@@ -282,8 +166,7 @@ static void work(void *context, int index)
         worker->stream = stream;
         worker->packet = packet;
         worker->luck = (pv_packet_luck){0};
-        worker->queue.rays.count = 0;
-        worker->queue.unusual = false;
+        pv_empty_block(&worker->queue);
         if (parts->job->source.camera) {
             worker->lens = pv_lens_of(parts->job->source.camera, NULL);
         }
@@ -345,13 +228,14 @@ static void camera_rays(const pv_ray_source *source, void *origins, void *direct
     for (size_t first = 0; first < source->count; first += PV_LANES) {
         size_t left = source->count - first;
         pv_ray_group group = pv_ray_group_at(first, offsets, left < PV_LANES ? (uint32_t)left : PV_LANES);
-        pv_world_rays rays;
-        pv_make_camera_rays(&rays, source, &lens, &group);
+        vdouble3 origin[2];
+        vdouble3 direction[2];
+        pv_make_camera_rays(origin, direction, source, &lens, &group);
         if (origins) {
-            pv_write_points(origins, source->camera_type, &group, rays.origin, PV_ALL_LANES);
+            pv_write_points(origins, source->camera_type, &group, origin, PV_ALL_LANES);
         }
         if (directions) {
-            pv_write_points(directions, source->camera_type, &group, rays.direction, PV_ALL_LANES);
+            pv_write_points(directions, source->camera_type, &group, direction, PV_ALL_LANES);
         }
     }
 }

@@ -19,6 +19,18 @@ PV_INLINE void walk_tree(const pv_walk *walk, pv_walker *walker)
     } while (walk->kind == PV_QUERY_FIRST && PV_RARELY(walker->walk_again));
 }
 
+// Kept apart, so that the usual walk is free of these cases.
+static __attribute__((noinline)) void walk_any_way(const pv_query *query, pv_rays *block, pv_ray_scales *scales,
+                                                   pv_walker *walker)
+{
+    pv_walk walk = pv_walk_begin(query, query->kind, block, scales);
+    if (query->tree->lists[0]) {
+        pv_walk_list(&walk, walker);
+    } else {
+        walk_tree(&walk, walker);
+    }
+}
+
 // Leaves the answer in the block's first row.
 PV_INLINE bool trace(const pv_scene *scene, const pv_ray *ray, const pv_query_options *options, pv_query_kind kind,
                      pv_rays *block, pv_t_map *map)
@@ -27,12 +39,13 @@ PV_INLINE bool trace(const pv_scene *scene, const pv_ray *ray, const pv_query_op
     if (!tree) {
         return false;
     }
-    pv_world_rays given = {.origin = {vd3_set(ray->origin)},
-                           .direction = {vd3_set(ray->direction)},
-                           .tmin = {vd_set(ray->tmin)},
-                           .tmax = {vd_set(ray->tmax)}};
-    *map = pv_localize_rays(block, 0, scene, &given, 0, 1);
-    pv_localize_rays(block, PV_HALF, scene, &given, 0, 1);
+    pv_ray_lanes lanes = {vd3_set(ray->origin), vd3_set(ray->direction), vd_set(ray->tmin), vd_set(ray->tmax)};
+    *map = (pv_t_map){.stretch = vd_set(1 / scene->scale)};
+    if (PV_RARELY(!vd_bits(pv_localize_rays(&lanes, scene->center, scene->scale)))) {
+        *map = pv_tame_rays(&lanes, scene->scale);
+    }
+    pv_store_ray_lanes(block, 0, &lanes);
+    pv_store_ray_lanes(block, PV_HALF, &lanes);
     block->count = 1;
     if (ray->ignores) {
         pv_set_ignored_face(block, 0, scene, ray->ignore);
@@ -40,16 +53,15 @@ PV_INLINE bool trace(const pv_scene *scene, const pv_ray *ray, const pv_query_op
     pv_query query = {.tree = tree, .kind = kind, .ignores = ray->ignores, .cull = options->cull_back};
     pv_ray_scales scales;
     pv_walk walk = pv_walk_begin(&query, kind, block, &scales);
-    pv_float_ray prepared[PV_LANES];
-    if (pv_prepare_rays(&walk, 0, prepared)) {
-        // The tree's depth is bounded, and so is this: a few kilobytes.
-        _Alignas(pv_walker) char memory[sizeof(pv_walker) + 2 * walk.stack_capacity * sizeof(pv_ref)];
-        pv_walker *walker = (pv_walker *)memory;
+    // The tree's depth is bounded, and so is this: a few kilobytes.
+    _Alignas(pv_walker) char memory[sizeof(pv_walker) + 2 * walk.stack_capacity * sizeof(pv_ref)];
+    pv_walker *walker = (pv_walker *)memory;
+    if (pv_prepare_rays(&walk, 0, true, &walker->filter)) {
         pv_walker_init(&walk, walker);
         walker->ray = 0;
-        walker->filter = prepared[0];
-        if (PV_RARELY(tree->lists[0])) {
-            pv_walk_list(&walk, walker);
+        if (PV_RARELY(tree->lists[0] || walk.picky)) {
+            pv_query copy = query;
+            walk_any_way(&copy, block, &scales, walker);
         } else {
             walk_tree(&walk, walker);
         }

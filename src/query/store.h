@@ -123,18 +123,18 @@ static __attribute__((noinline, unused)) void pv_write_hit_geometry(const pv_sce
 }
 
 // The hits of the PV_LANES rays from `row` on.
-PV_INLINE void pv_write_hits(const pv_scene *scene, const pv_hits *out, const pv_ray_group *group, const pv_rays *block,
+PV_INLINE void pv_write_hits(const pv_scene *scene, const pv_hits *out, pv_ray_group group, const pv_rays *block,
                              size_t row, const pv_t_map maps[2])
 {
     vint primitives = vi_load(block->primitive + row);
-    uint32_t hit = group->lanes & ~v_sign_bits(primitives);
+    uint32_t hit = group.lanes & ~v_sign_bits(primitives);
     if (out->t) {
         vdouble t[1][2];
         for (int half = 0; half < 2; half++) {
             vdouble found = (vd_load(block->t + row + (size_t)half * PV_HALF) + maps[half].shift) * maps[half].stretch;
             t[0][half] = vd_select(vd_mask(pv_half_bits(hit, half)), found, vd_set(INFINITY));
         }
-        pv_write_reals(out->t, out->type, group, (const vdouble(*)[2])t, 1);
+        pv_write_reals(out->t, out->type, &group, (const vdouble(*)[2])t, 1);
     }
     if (out->face) {
         if (scene->primitive_faces && hit) {
@@ -142,9 +142,10 @@ PV_INLINE void pv_write_hits(const pv_scene *scene, const pv_hits *out, const pv
             vi_store(faces, vi_select(v_mask(hit), primitives, vi_set(0)));
             primitives = vi_select(v_mask(hit), vi_gather(scene->primitive_faces, faces), primitives);
         }
-        pv_write_words(out->face, group, (vfloat)primitives);
+        pv_write_words(out->face, &group, (vfloat)primitives);
     }
     if (out->point || out->normal || out->barycentric) {
-        pv_write_hit_geometry(scene, out, group, block, row, hit);
+        pv_ray_group copy = group; // so that the original can stay in registers
+        pv_write_hit_geometry(scene, out, &copy, block, row, hit);
     }
 }

@@ -140,7 +140,7 @@ PV_INLINE void v_store_quads(char *first, size_t stride, vfloat a)
 
 PV_INLINE vbox vbox_join(vquad low, vquad high)
 {
-return _mm256_set_m128(high, low);
+    return _mm256_set_m128(high, low);
 }
 
 PV_INLINE vbox vbox_min(vbox a, vbox b)

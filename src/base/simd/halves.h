@@ -5,7 +5,6 @@
 
 #include "base/simd/eight_lanes.h"
 
-
 typedef double vpair __attribute__((vector_size(16)));
 
 typedef union {
@@ -152,7 +151,7 @@ PV_INLINE void v_store_quads(char *first, size_t stride, vfloat a)
 
 PV_INLINE vbox vbox_join(vquad low, vquad high)
 {
-return join(low, high);
+    return join(low, high);
 }
 
 PV_INLINE vbox vbox_min(vbox a, vbox b)
