@@ -148,7 +148,7 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, bool singl
     pv_depth_rays high = single ? low : pv_measure_in_depth(walk, row + PV_HALF);
     vfloat3 origin = v3_narrow(low.origin, high.origin);
     vfloat3 speed = v3_narrow(low.direction, high.direction);
-    vfloat far = v_narrow(low.far, high.far);
+    vfloat far = v_narrow(low.far, high.far) + 0x1p-30F; // a range of no length must still enter boxes
     vfloat3 inverse = {pv_inverse_speed(speed.x), pv_inverse_speed(speed.y), pv_inverse_speed(speed.z)};
     vfloat reach = v_max3(v_abs(origin.x), v_abs(origin.y), v_abs(origin.z));
 
