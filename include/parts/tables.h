@@ -28,3 +28,20 @@ typedef struct {
 // Rays are ox oy oz dx dy dz [tmin tmax [ignore]].
 PV_API pv_status pv_cast_table(const pv_scene *scene, const pv_table_files *files, const pv_cast_options *options,
                                pv_error *error);
+
+typedef struct {
+    const char *property; // optional, for regions: adds this property of each point's region
+    pv_query_options query;
+} pv_inside_options;
+
+typedef struct {
+    int64_t rows;
+    int64_t rows_without_point; // in a CSV file, where a coordinate is missing; they are outside
+    int64_t first_line_without_point;
+} pv_inside_stats;
+
+// Copy the table's rows, and add the column `region`, or `inside` for a closed scene. `stats` may be NULL.
+PV_API pv_status pv_locate_table(const pv_regions *regions, const pv_table_files *files,
+                                 const pv_inside_options *options, pv_inside_stats *stats, pv_error *error);
+PV_API pv_status pv_contains_table(const pv_scene *scene, const pv_table_files *files, const pv_inside_options *options,
+                                   pv_inside_stats *stats, pv_error *error);
