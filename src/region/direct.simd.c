@@ -1,5 +1,6 @@
 // The three classic tests, which need no index: edge planes, odd-even crossings and winding numbers.
-// Points lie in the lanes, and every edge is put to all of them. A lane too near to call goes to the exact test.
+// Points lie in the lanes, and each edge that is level with one of them is put to all. A lane too near to call goes to
+// the exact test.
 
 #include "region/crossing.h"
 #include "region/kernels.h"
@@ -41,13 +42,21 @@ PV_INLINE ring_tally tally_ring(const pv_shapes *shapes, const pv_shape_ring *ri
     if (!wanted) {
         return tally;
     }
-    const pv_vec2 *corner = shapes->corners.items + ring->first;
-    for (const pv_vec2 *end = corner + ring->edge_count; corner < end; corner++) {
-        double low = corner[0].y < corner[1].y ? corner[0].y : corner[1].y;
-        double high = corner[0].y > corner[1].y ? corner[0].y : corner[1].y;
-        uint32_t level = wanted & vd_bits(vd_at_most(vd_set(low), points.y) & vd_at_most(points.y, vd_set(high)));
-        if (level) {
-            tally_edge(&tally, corner[0], corner[1], points, level, counts_turns);
+    const pv_vec2 *corners = shapes->corners.items;
+    uint32_t end = ring->first + ring->edge_count;
+    for (uint32_t first = ring->first, next = 0; first < end; first = next) {
+        const pv_box2 *run = &shapes->run_boxes[first / PV_RUN_EDGES];
+        next = (first / PV_RUN_EDGES + 1) * PV_RUN_EDGES;
+        next = next < end ? next : end;
+        uint32_t near = wanted & points_between(points.y, run->low.y, run->high.y) &
+                        vd_bits(vd_at_most(points.x, vd_set(run->high.x)));
+        for (uint32_t edge = first; near && edge < next; edge++) {
+            pv_vec2 a = corners[edge];
+            pv_vec2 b = corners[edge + 1];
+            uint32_t level = near & points_between(points.y, a.y < b.y ? a.y : b.y, a.y > b.y ? a.y : b.y);
+            if (level) {
+                tally_edge(&tally, a, b, points, level, counts_turns);
+            }
         }
     }
     return tally;

@@ -1,5 +1,7 @@
 // Building the index. The groups of a cell lie on a stack; a split deals their edges to the two halves, and works
 // out each half's bases for a point at its very bottom.
+//
+// While a run of edges lies wholly in one cell it changes no base, and is dealt as one item: ~(its first edge).
 
 #include "region/index.h"
 
@@ -28,7 +30,8 @@ typedef struct {
 typedef struct {
     const pv_shapes *shapes;
     pv_shape_index *index;
-    fine_point *fine;
+    fine_point *fine;      // of each corner
+    fine_point *run_boxes; // low and high
     PV_ARRAY(int32_t) stack;
     double points_per_area, points_per_edge; // if they are spread evenly, and if they hug the borders
 } index_builder;
@@ -63,40 +66,74 @@ static inline int rise_through(const cell *box, fine_point a, fine_point b)
     return (a.at[1] < box->low[1]) - (b.at[1] < box->low[1]);
 }
 
-__attribute__((always_inline)) static inline void deal_group(const fine_point *fine, const int32_t *group, int axis,
-                                                             const cell halves[2], int32_t *const dealt[2])
+// One ring's groups in the two halves, as they grow.
+typedef struct {
+    int32_t *to[2];
+    int32_t bases[2];
+} group_pair;
+
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
+ALWAYS_INLINE void deal_edge(const fine_point *fine, int32_t edge, int axis, const cell halves[2], group_pair *pair)
 {
-    int32_t middle = halves[1].low[axis];
-    int32_t bases[2] = {group[PV_GROUP_BASE], group[PV_GROUP_BASE]};
-    int32_t *to[2] = {dealt[0] + PV_GROUP_EDGES, dealt[1] + PV_GROUP_EDGES};
-    const cell low = halves[0];
-    const int32_t *end = group + PV_GROUP_EDGES + group[PV_GROUP_EDGE_COUNT];
-    for (const int32_t *edge = group + PV_GROUP_EDGES; edge < end; edge++) {
-        fine_point a = fine[*edge];
-        fine_point b = fine[*edge + 1];
-        if (axis == 1) { // corners beside the low half are below all of the high one
-            bases[1] += is_beside(&low, b) - is_beside(&low, a);
+    fine_point a = fine[edge];
+    fine_point b = fine[edge + 1];
+    if (axis == 1) { // corners beside the low half are below all of the high one
+        pair->bases[1] += is_beside(&halves[0], b) - is_beside(&halves[0], a);
+    }
+    bool high = a.at[axis] >= halves[1].low[axis];
+    if (high != (b.at[axis] >= halves[1].low[axis])) {
+        for (int half = 0; half < 2; half++) {
+            int side = side_of_cell(&halves[half], a, b);
+            *pair->to[half] = edge;
+            pair->to[half] += side == 0;
+            pair->bases[half] += side == rise_through(&halves[half], a, b) ? side : 0;
         }
-        bool high = a.at[axis] >= middle;
-        if (high != (b.at[axis] >= middle)) {
-            for (int half = 0; half < 2; half++) {
-                int side = side_of_cell(&halves[half], a, b);
-                *to[half] = *edge;
-                to[half] += side == 0;
-                bases[half] += side == rise_through(&halves[half], a, b) ? side : 0;
-            }
-        } else if (high) {
-            *to[1]++ = *edge;
-            bases[0] += axis == 0 ? rise_through(&low, a, b) : 0;
+    } else if (high) {
+        *pair->to[1]++ = edge;
+        pair->bases[0] += axis == 0 ? rise_through(&halves[0], a, b) : 0;
+    } else {
+        *pair->to[0]++ = edge;
+    }
+}
+
+// Also counts the runs that each half gets.
+ALWAYS_INLINE void deal_group(const index_builder *builder, const int32_t *group, int axis,
+                              const cell halves[restrict 2], int32_t *const dealt[2], size_t runs[2])
+{
+    group_pair pair = {{dealt[0] + PV_GROUP_EDGES, dealt[1] + PV_GROUP_EDGES},
+                       {group[PV_GROUP_BASE], group[PV_GROUP_BASE]}};
+    const int32_t *end = group + PV_GROUP_EDGES + group[PV_GROUP_EDGE_COUNT];
+    for (const int32_t *item = group + PV_GROUP_EDGES; item < end; item++) {
+        if (*item >= 0) {
+            deal_edge(builder->fine, *item, axis, halves, &pair);
+            continue;
+        }
+        int32_t first = ~*item;
+        const fine_point *box = &builder->run_boxes[2 * (size_t)(first / PV_RUN_EDGES)];
+        if (box[1].at[axis] < halves[1].low[axis]) {
+            *pair.to[0]++ = *item;
+            runs[0]++;
+        } else if (box[0].at[axis] >= halves[1].low[axis]) {
+            *pair.to[1]++ = *item;
+            runs[1]++;
         } else {
-            *to[0]++ = *edge;
+            for (int32_t edge = first; edge < first + PV_RUN_EDGES; edge++) {
+                deal_edge(builder->fine, edge, axis, halves, &pair);
+            }
         }
     }
     for (int half = 0; half < 2; half++) {
         dealt[half][PV_GROUP_RING] = group[PV_GROUP_RING];
-        dealt[half][PV_GROUP_BASE] = bases[half];
-        dealt[half][PV_GROUP_EDGE_COUNT] = (int32_t)(to[half] - dealt[half] - PV_GROUP_EDGES);
+        dealt[half][PV_GROUP_BASE] = pair.bases[half];
+        dealt[half][PV_GROUP_EDGE_COUNT] = (int32_t)(pair.to[half] - dealt[half] - PV_GROUP_EDGES);
     }
+}
+
+// The most words that the cell's groups can take, once its runs are undone.
+static size_t room_for(const cell *box)
+{
+    return box->length + box->edge_count;
 }
 
 // A half's groups as they arrive, less those that cannot change an answer in it.
@@ -107,7 +144,7 @@ typedef struct {
     bool polygon_fills; // so far; if it stays so, no later one is seen
 } sieve;
 
-static inline void sift(const pv_shapes *shapes, const int32_t *group, sieve *kept)
+static inline void sift(const pv_shapes *shapes, const int32_t *group, size_t runs, sieve *kept)
 {
     int32_t edge_count = group[PV_GROUP_EDGE_COUNT];
     bool fills = edge_count == 0 && (group[PV_GROUP_BASE] & shapes->fill_mask);
@@ -126,18 +163,18 @@ static inline void sift(const pv_shapes *shapes, const int32_t *group, sieve *ke
     }
     if (!kept->polygon_is_absent) {
         kept->box->length += PV_GROUP_EDGES + (size_t)edge_count;
-        kept->box->edge_count += (size_t)edge_count;
+        kept->box->edge_count += (size_t)edge_count + runs * (PV_RUN_EDGES - 1);
     }
 }
 
-// The halves' groups go on the stack at `top`, with room for twice the whole's.
+// The halves' groups go on the stack at `top`, which has twice the whole's room.
 static void split(const index_builder *builder, const cell *whole, int axis, size_t top, cell halves[2])
 {
     sieve sieves[2];
     for (int half = 0; half < 2; half++) {
         halves[half] = (cell){.low = {whole->low[0], whole->low[1]},
                               .bits = {whole->bits[0], whole->bits[1]},
-                              .first = top + (size_t)half * whole->length};
+                              .first = top + (size_t)half * room_for(whole)};
         halves[half].low[axis] += half << --halves[half].bits[axis];
         sieves[half] = (sieve){.box = &halves[half]};
     }
@@ -147,13 +184,14 @@ static void split(const index_builder *builder, const cell *whole, int axis, siz
          group += PV_GROUP_EDGES + group[PV_GROUP_EDGE_COUNT]) {
         int32_t *const dealt[2] = {stack + halves[0].first + halves[0].length,
                                    stack + halves[1].first + halves[1].length};
+        size_t runs[2] = {0, 0};
         if (axis == 0) {
-            deal_group(builder->fine, group, 0, halves, dealt);
+            deal_group(builder, group, 0, halves, dealt, runs);
         } else {
-            deal_group(builder->fine, group, 1, halves, dealt);
+            deal_group(builder, group, 1, halves, dealt, runs);
         }
-        sift(builder->shapes, dealt[0], &sieves[0]);
-        sift(builder->shapes, dealt[1], &sieves[1]);
+        sift(builder->shapes, dealt[0], runs[0], &sieves[0]);
+        sift(builder->shapes, dealt[1], runs[1], &sieves[1]);
     }
 }
 
@@ -172,7 +210,7 @@ static int choose_split(const index_builder *builder, const cell *whole, bool un
     size_t copies = halves[0].edge_count + halves[1].edge_count;
     if (whole->edge_count > FEW_EDGES && 4 * copies > 7 * whole->edge_count && whole->bits[!axis] > 0) {
         cell others[2];
-        split(builder, whole, !axis, top + 2 * whole->length, others);
+        split(builder, whole, !axis, top + 2 * room_for(whole), others);
         if (4 * (others[0].edge_count + others[1].edge_count) < 3 * copies) {
             axis = !axis;
             memcpy(halves, others, sizeof others);
@@ -185,14 +223,14 @@ static int choose_split(const index_builder *builder, const cell *whole, bool un
     return (double)copies <= whole->allowance + spread_points ? axis : -1;
 }
 
-static int32_t *add_words(pv_shape_index *index, size_t count, int32_t *link)
+// Room for a node of up to `count` words. The caller adds those that it uses to the count.
+static int32_t *begin_node(pv_shape_index *index, size_t count, int32_t *link)
 {
     if (index->words.count + count > MOST_WORDS || !PV_RESERVE(index->words, count)) {
         return NULL;
     }
     *link = (int32_t)(2 * index->words.count + 1);
-    index->words.count += count;
-    return index->words.items + index->words.count - count;
+    return index->words.items + index->words.count;
 }
 
 static bool add_leaf(const index_builder *builder, const cell *box, int32_t *link)
@@ -205,19 +243,29 @@ static bool add_leaf(const index_builder *builder, const cell *box, int32_t *lin
                                       : 2 * groups[PV_GROUP_BASE];
         return true;
     }
-    int32_t *leaf = add_words(builder->index, box->length + 1, link);
+    int32_t *leaf = begin_node(builder->index, room_for(box) + 1, link);
     if (!leaf) {
         return false;
     }
-    *leaf++ = (int32_t)(box->length << 1);
-    memcpy(leaf, groups, box->length * sizeof *leaf);
-    for (const int32_t *end = leaf + box->length; leaf < end;) {
-        int32_t count = leaf[PV_GROUP_EDGE_COUNT];
-        for (leaf += PV_GROUP_EDGES; count > 0; count--, leaf++) {
-            const fine_point *ends = &builder->fine[*leaf];
-            *leaf = *leaf << 2 | is_beside(box, ends[0]) * PV_BESIDE_START | is_beside(box, ends[1]) * PV_BESIDE_END;
+    int32_t *to = leaf + 1;
+    for (const int32_t *from = groups; from < groups + box->length;) {
+        int32_t *group = memcpy(to, from, PV_GROUP_EDGES * sizeof *to);
+        to += PV_GROUP_EDGES;
+        from += PV_GROUP_EDGES;
+        for (const int32_t *end = from + group[PV_GROUP_EDGE_COUNT]; from < end; from++) {
+            for (int32_t i = 0; *from < 0 && i < PV_RUN_EDGES; i++) {
+                *to++ = (~*from + i) << 2;
+            }
+            if (*from >= 0) {
+                const fine_point *ends = &builder->fine[*from];
+                *to++ =
+                    *from << 2 | is_beside(box, ends[0]) * PV_BESIDE_START | is_beside(box, ends[1]) * PV_BESIDE_END;
+            }
         }
+        group[PV_GROUP_EDGE_COUNT] = (int32_t)(to - group - PV_GROUP_EDGES);
     }
+    *leaf = (int32_t)(to - leaf - 1) << 1;
+    builder->index->words.count += (size_t)(to - leaf);
     return true;
 }
 
@@ -238,7 +286,7 @@ static void fill_grid(const pv_shape_index *index, const cell *box, int32_t link
 static bool build_cell(index_builder *builder, const cell *box, bool under_grid, int32_t *link)
 {
     builder->stack.count = box->first + box->length;
-    if (!PV_RESERVE(builder->stack, 4 * box->length + 1)) {
+    if (!PV_RESERVE(builder->stack, 4 * room_for(box) + 1)) {
         return false;
     }
     cell halves[2];
@@ -259,11 +307,12 @@ static bool build_cell(index_builder *builder, const cell *box, bool under_grid,
             !build_cell(builder, &halves[0], linked, &branch[1])) {
             return false;
         }
-        int32_t *words = linked ? add_words(builder->index, PV_LENGTH(branch), link) : NULL;
+        int32_t *words = linked ? begin_node(builder->index, PV_LENGTH(branch), link) : NULL;
         if (!words) {
             return !linked;
         }
         memcpy(words, branch, sizeof branch);
+        builder->index->words.count += PV_LENGTH(branch);
     }
     if (on_grid) {
         fill_grid(builder->index, box, *link);
@@ -277,6 +326,12 @@ static double fine_scale(double size)
     return size > 0x1p-900 ? ((1 << PV_FINE_BITS) - 1) / size : 0;
 }
 
+static fine_point make_fine(const pv_shape_index *index, pv_vec2 point)
+{
+    return (fine_point){{(int32_t)((point.x - index->origin.x) * index->scale.x),
+                         (int32_t)((point.y - index->origin.y) * index->scale.y)}};
+}
+
 static bool build_root(index_builder *builder, size_t point_count)
 {
     const pv_shapes *shapes = builder->shapes;
@@ -285,21 +340,27 @@ static bool build_root(index_builder *builder, size_t point_count)
         return false;
     }
     for (size_t i = 0; i < shapes->corners.count; i++) {
-        pv_vec2 corner = shapes->corners.items[i];
-        builder->fine[i] = (fine_point){{(int32_t)((corner.x - index->origin.x) * index->scale.x),
-                                         (int32_t)((corner.y - index->origin.y) * index->scale.y)}};
+        builder->fine[i] = make_fine(index, shapes->corners.items[i]);
+    }
+    for (size_t run = 0; run < shapes->corners.count / PV_RUN_EDGES; run++) {
+        builder->run_boxes[2 * run] = make_fine(index, shapes->run_boxes[run].low);
+        builder->run_boxes[2 * run + 1] = make_fine(index, shapes->run_boxes[run].high);
     }
     cell root = {.bits = {PV_FINE_BITS, PV_FINE_BITS}, .edge_count = shapes->corners.count - shapes->rings.count};
     int32_t *stack = builder->stack.items;
     for (size_t i = 0; i < shapes->rings.count; i++) {
         const pv_shape_ring *ring = &shapes->rings.items[i];
-        stack[root.length + PV_GROUP_RING] = (int32_t)i;
-        stack[root.length + PV_GROUP_BASE] = 0;
-        stack[root.length + PV_GROUP_EDGE_COUNT] = (int32_t)ring->edge_count;
-        root.length += PV_GROUP_EDGES;
-        for (uint32_t edge = ring->first; edge < ring->first + ring->edge_count; edge++) {
-            stack[root.length++] = (int32_t)edge;
+        int32_t *group = stack + root.length;
+        int32_t items = 0;
+        for (int32_t edge = (int32_t)ring->first, end = edge + (int32_t)ring->edge_count; edge < end; items++) {
+            bool is_run = edge % PV_RUN_EDGES == 0 && edge + PV_RUN_EDGES <= end;
+            group[PV_GROUP_EDGES + items] = is_run ? ~edge : edge;
+            edge += is_run ? PV_RUN_EDGES : 1;
         }
+        group[PV_GROUP_RING] = (int32_t)i;
+        group[PV_GROUP_BASE] = 0;
+        group[PV_GROUP_EDGE_COUNT] = items;
+        root.length += PV_GROUP_EDGES + (size_t)items;
     }
     root.allowance = COPIES_PER_EDGE * (double)root.edge_count + (double)point_count / POINTS_PER_CELL;
     builder->points_per_area = ldexp((double)point_count, -2 * PV_FINE_BITS);
@@ -322,9 +383,11 @@ pv_shape_index *pv_shape_index_create(const pv_shapes *shapes, size_t point_coun
     }
     size_t cell_count = (size_t)1 << 2 * index->grid_bits;
     index->grid = pv_table_alloc(cell_count + 1, sizeof *index->grid);
-    index_builder builder = {shapes, index, .fine = pv_table_alloc(shapes->corners.count, sizeof(fine_point))};
-    bool built = index->grid && builder.fine && build_root(&builder, point_count);
+    index_builder builder = {shapes, index, .fine = pv_table_alloc(shapes->corners.count, sizeof(fine_point)),
+                             .run_boxes = pv_table_alloc(shapes->corners.count / PV_RUN_EDGES, 2 * sizeof(fine_point))};
+    bool built = index->grid && builder.fine && builder.run_boxes && build_root(&builder, point_count);
     free(builder.fine);
+    free(builder.run_boxes);
     free(builder.stack.items);
     if (!built) {
         pv_shape_index_destroy(index);

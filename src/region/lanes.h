@@ -19,8 +19,12 @@ PV_INLINE vpoints load_points(const pv_vec2 *points)
     return (vpoints){fields[0], fields[1]};
 }
 
+PV_INLINE uint32_t points_between(vdouble values, double low, double high)
+{
+    return vd_bits(vd_at_most(vd_set(low), values) & vd_at_most(values, vd_set(high)));
+}
+
 PV_INLINE uint32_t points_in_box(vpoints points, const pv_box2 *box)
 {
-    return vd_bits(vd_at_most(vd_set(box->low.x), points.x) & vd_at_most(points.x, vd_set(box->high.x)) &
-                   vd_at_most(vd_set(box->low.y), points.y) & vd_at_most(points.y, vd_set(box->high.y)));
+    return points_between(points.x, box->low.x, box->high.x) & points_between(points.y, box->low.y, box->high.y);
 }

@@ -50,6 +50,21 @@ void pv_shapes_end_ring(pv_shapes *shapes, size_t count, int32_t region, bool is
     shapes->corners.count += kept + 1;
 }
 
+static bool bound_runs(pv_shapes *shapes)
+{
+    size_t count = shapes->corners.count;
+    shapes->run_boxes = malloc((count / PV_RUN_EDGES + 1) * sizeof *shapes->run_boxes);
+    for (size_t first = 0; shapes->run_boxes && first < count; first += PV_RUN_EDGES) {
+        const pv_vec2 *corners = shapes->corners.items;
+        pv_box2 box = {corners[first], corners[first]};
+        for (size_t i = first + 1; i <= first + PV_RUN_EDGES && i < count; i++) {
+            widen(&box, corners[i]);
+        }
+        shapes->run_boxes[first / PV_RUN_EDGES] = box;
+    }
+    return shapes->run_boxes != NULL;
+}
+
 static double size_of(pv_box2 box)
 {
     return (box.high.x - box.low.x) + (box.high.y - box.low.y);
@@ -100,7 +115,7 @@ pv_status pv_shapes_finish(pv_shapes *shapes, const pv_polygon_options *options,
         widen(&shapes->box, shapes->rings.items[i].box.low);
         widen(&shapes->box, shapes->rings.items[i].box.high);
     }
-    pv_status status = pv_isa_choose(&shapes->isa, error);
+    pv_status status = bound_runs(shapes) ? pv_isa_choose(&shapes->isa, error) : pv_fail_memory(error);
     bool asked = chosen.method == PV_POLYGON_EDGE_PLANES;
     if (status != PV_OK || !(asked || (chosen.method == PV_POLYGON_AUTO && shapes->corners.count <= FEW_WALLS + 1))) {
         return status;
@@ -120,5 +135,6 @@ void pv_shapes_free(pv_shapes *shapes)
     }
     free(shapes->corners.items);
     free(shapes->rings.items);
+    free(shapes->run_boxes);
     free(shapes->walls);
 }

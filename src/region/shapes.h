@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 #define PV_MAX_COORDINATE 1e90
-enum { PV_MAX_SHAPE_CORNERS = 1 << 27, PV_MAX_REGIONS = 1 << 29, PV_INDEX_SIZES = 5 };
+enum { PV_MAX_SHAPE_CORNERS = 1 << 27, PV_MAX_REGIONS = 1 << 29, PV_INDEX_SIZES = 5, PV_RUN_EDGES = 16 };
 
 typedef struct {
     pv_vec2 low, high;
@@ -37,6 +37,7 @@ typedef struct {
     PV_ARRAY(pv_shape_ring) rings;
     bool lacks_outer_ring; // while building: the holes that follow are in nothing
     pv_box2 box;
+    pv_box2 *run_boxes; // round each PV_RUN_EDGES edges in turn, so that far ones can be passed over together
     bool are_regions;
     int32_t fill_mask; // a ring covers the points whose winding number has one of these bits
     pv_polygon_method method;
