@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 // The table leaves out kinds of face that the scene lacks.
-static void print_counts(const pv_info *info, bool json)
+static void print_counts(const pv_scene *scene, const pv_info *info, bool json)
 {
     const struct {
         const char *key, *label;
@@ -25,6 +25,8 @@ static void print_counts(const pv_info *info, bool json)
         {"spheres", "  spheres", info->spheres},
         {"cones", "  cones", info->cones},
         {"vertices", "vertices", info->vertices},
+        {"objects", "objects", pv_scene_label_count(scene, PV_LABEL_OBJECT) - 1},
+        {"groups", "groups", pv_scene_label_count(scene, PV_LABEL_GROUP) - 1},
         {"materials", "materials", info->materials},
         {"lights", "lights", info->lights},
     };
@@ -37,9 +39,9 @@ static void print_counts(const pv_info *info, bool json)
     }
 }
 
-static void print_table(const pv_info *info)
+static void print_table(const pv_scene *scene, const pv_info *info)
 {
-    print_counts(info, false);
+    print_counts(scene, info, false);
     const double *low = info->bounds[0];
     const double *high = info->bounds[1];
     printf("area             %.7g\n", info->area);
@@ -59,10 +61,24 @@ static void print_json_point(const double point[3])
     putchar(']');
 }
 
+// By id, so the first is empty.
+static void print_json_names(const pv_scene *scene, const char *key, pv_label kind)
+{
+    printf("  \"%s\": [", key);
+    for (int32_t id = 0; id < pv_scene_label_count(scene, kind); id++) {
+        fputs(id == 0 ? "" : ", ", stdout);
+        print_json_string(pv_scene_label_name(scene, kind, id));
+    }
+    puts("],");
+}
+
 static void print_json(const pv_scene *scene, const pv_info *info)
 {
     puts("{");
-    print_counts(info, true);
+    print_counts(scene, info, true);
+    print_json_names(scene, "object_names", PV_LABEL_OBJECT);
+    print_json_names(scene, "group_names", PV_LABEL_GROUP);
+    print_json_names(scene, "material_names", PV_LABEL_MATERIAL);
     fputs("  \"area\": ", stdout);
     print_json_number(info->area);
     fputs(",\n  \"bounds\": [", stdout);
@@ -90,14 +106,14 @@ static pv_status run_info(const cli_settings *settings, pv_error *error)
     if (status == PV_OK && settings->json) {
         print_json(scene, &info);
     } else if (status == PV_OK) {
-        print_table(&info);
+        print_table(scene, &info);
     }
     pv_scene_destroy(scene);
     return status;
 }
 
 static const cli_option OPTIONS[] = {
-    CLI_OPTION("json", NULL, FLAG_VALUE, json, "print JSON, with the warnings in it"),
+    CLI_OPTION("json", NULL, FLAG_VALUE, json, "print JSON, with the names and warnings in it"),
     {0},
 };
 
@@ -108,7 +124,8 @@ const cli_command INFO_COMMAND = {
     .summary = "count a scene's faces, and measure its area and bounds",
     .operands = {"SCENE"},
     .usage = "SCENE [--json] [OPTIONS]",
-    .description = "Prints facts about an OBJ, STL, PLY, OFF or NFF file; - is standard input.",
+    .description = "Prints facts about an OBJ, STL, PLY, OFF, NFF, glTF or CityJSON file; - is standard input.\n"
+                   "With assimp installed, also 3MF, FBX, DAE, IFC and 3DS.",
     .groups = {&OUTPUT_GROUP, &COMMON_OPTIONS},
     .run = run_info,
 };

@@ -61,7 +61,8 @@ static void a_file_camera_keeps_its_angle_at_any_size(void **state)
 {
     (void)state;
     pv_builder *builder = pv_builder_create(NULL);
-    builder->camera = (pv_file_camera){true, {{0, -1, 0}}, {{0, 0, 0}}, {{0, 0, 1}}, 90, 512, 512};
+    builder->up = pv_vec3_make(0, 0, 1);
+    builder->camera = (pv_file_camera){.given = true, .eye = {{0, -1, 0}}, {{0, 0, 0}}, {{0, 0, 1}}, 90, 512, 512};
     pv_scene *scene = pv_builder_commit(builder, NULL, NULL);
     pv_camera camera;
     assert_int_equal(pv_camera_from_view(&camera, scene, &(pv_view){.height = 11}, NULL), PV_OK);

@@ -135,7 +135,7 @@ static void wrong_content_is_named(void **state)
         const char *other = houses[(i + 1) % PV_LENGTH(houses)].name;
         expect_error(save_text(other, clean.bytes).text, PV_ERROR_FORMAT, strchr(name, '.'));
     }
-    expect_error(save_text("notes.txt", "Dear reader").text, PV_ERROR_FORMAT, "not an OBJ, STL, PLY, OFF or NFF file");
+    expect_error(save_text("notes.txt", "Dear reader").text, PV_ERROR_FORMAT, "not an OBJ, STL, PLY, OFF, NFF, glTF");
     expect_error(in_scratch("absent.obj").text, PV_ERROR_IO, "absent.obj: No such file");
     expect_error(in_scratch("").text, PV_ERROR_IO, "is a folder");
     expect_error(NULL, PV_ERROR_ARGUMENT, "empty");
@@ -151,7 +151,7 @@ static void expect_scene_or_message(const char *path)
     pv_error error = {0};
     pv_scene *scene = pv_scene_load(path, &(pv_scene_options){.threads = 1}, &error);
     if (!scene) {
-        assert_int_equal(error.status, PV_ERROR_FORMAT);
+        assert_true(error.status == PV_ERROR_FORMAT || error.status == PV_ERROR_LIMIT || error.status == PV_ERROR_IO);
         assert_contains(error.message, path);
         for (const char *at = error.message; *at; at++) {
             assert_true(isprint((unsigned char)*at));
@@ -166,13 +166,15 @@ static void cut_or_damaged_at_every_byte(void **state)
     glob_t found;
     assert_int_equal(glob("tests/fixtures/*/*", 0, NULL, &found), 0);
     uint64_t seed = 1;
-    scratch_path house = rewrite(SAMPLES "house.obj", "whole.obj", (rewriting){0});
+    scratch_path house = rewrite(SAMPLES "textured.obj", "whole.obj", (rewriting){0});
+    rewrite(SAMPLES "textured.mtl", "textured.mtl", (rewriting){0});
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *name = strrchr(found.gl_pathv[i], '/') + 1;
         small_file file = read_small_file(found.gl_pathv[i]);
         for (size_t size = 0; size < file.size && !strstr(name, ".tsv"); size++) {
             scratch_path path = save_bytes(name, file.bytes, size);
-            const char *model = strstr(name, ".mtl") ? house.text : path.text;
+            const char *model =
+                strstr(name, ".mtl") || strstr(name, ".png") || strstr(name, ".jpg") ? house.text : path.text;
             expect_scene_or_message(model);
             static const char damage[] = "\0\n\\#-9,e/ \xff";
             char kept = file.bytes[size];

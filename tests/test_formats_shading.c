@@ -45,6 +45,8 @@ static void opaque_materials(void **state)
     assert_near(material_from("newmtl m\nKs 1 1 1\nNs 50\nillum 1\n").specular[0], 0, 0);
     assert_near(material_from("newmtl m\nKs 1 1 1\nNs 0\nillum 2\n").specular[0], 0, 0);
     assert_near(material_from("newmtl m\nKd 0 0 0\n").diffuse[0], 0, 0);
+    small_file picture = read_small_file("tests/fixtures/samples/house.png");
+    save_bytes("wood.png", picture.bytes, picture.size);
     assert_true(material_from("newmtl m\nKd 0 0 0\nmap_Kd wood.png\n").diffuse[0] > 0.2);
     assert_true(material_from("newmtl m\nmap_Kd wood.png\n").diffuse[0] > 0.2);
 }

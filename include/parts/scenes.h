@@ -104,7 +104,8 @@ PV_API pv_status pv_builder_name_material(pv_builder *builder, int32_t material,
 // Makes the scene and destroys the builder, whether or not it succeeds.
 PV_API pv_scene *pv_builder_commit(pv_builder *builder, const pv_scene_options *options, pv_error *error);
 
-// Reads OBJ (with MTL), STL, PLY, OFF or NFF. The path "-" is standard input.
+// Reads OBJ (with MTL), STL, PLY, OFF, NFF, glTF, GLB, CityJSON or CityJSONSeq; and, where assimp is installed, 3MF,
+// FBX, DAE, IFC or 3DS, for which it forks. The path "-" is standard input.
 PV_API pv_scene *pv_scene_load(const char *path, const pv_scene_options *options, pv_error *error);
 PV_API void pv_scene_destroy(pv_scene *scene);
 

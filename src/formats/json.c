@@ -155,7 +155,7 @@ static int on_number(void *context, const char *text, size_t length)
 static bool keep_text(json_walk *walk, pv_word *word)
 {
     if (word->length > UINT32_MAX) {
-        return PV_READER_FAIL(walk->reader, current_place(walk), "a string is longer than the limit of 4 GiB");
+        return PV_READER_REFUSE(walk->reader, current_place(walk), "a string is longer than the limit of 4 GiB");
     }
     if (is_in_file(walk, word->start)) {
         return true;
@@ -200,10 +200,8 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 static inline int on_open(json_walk *walk, pv_json_kind kind)
 {
     if (walk->depth == PV_JSON_MAX_DEPTH) {
-        pv_reader_report(walk->reader, current_place(walk), "brackets nest deeper than the limit of %d",
-                         PV_JSON_MAX_DEPTH);
-        walk->reader->error->status = PV_ERROR_LIMIT;
-        return false;
+        return PV_READER_REFUSE(walk->reader, current_place(walk), "brackets nest deeper than the limit of %d",
+                                PV_JSON_MAX_DEPTH);
     }
     bool gathered = start_value(walk, kind);
     walk->open[++walk->depth] = walk->nodes.count;
@@ -360,4 +358,9 @@ bool pv_json_numbers(const pv_json *array, double *numbers, size_t count)
         numbers[i] = array[1 + i].number;
     }
     return true;
+}
+
+bool pv_json_mentions(pv_reader reader, const char *text)
+{
+    return pv_next_word(&reader) && *reader.at == '{' && memmem(reader.at, pv_bytes_left(&reader), text, strlen(text));
 }

@@ -56,6 +56,9 @@ typedef struct {
 // Reads from the reader's place to its end, past any byte-order mark. The reader needs no builder.
 bool pv_json_read(const pv_reader *reader, const pv_json_visitor *visitor);
 
+// Whether the file starts as an object does, and has `text` in it: a quick way to tell formats apart.
+bool pv_json_mentions(pv_reader reader, const char *text);
+
 // ---- Trees. NULL stands for a value that is missing, and may be passed wherever a tree is looked into.
 
 static inline bool pv_json_is(const pv_json *value, pv_json_kind kind)

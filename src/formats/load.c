@@ -2,20 +2,32 @@
 // once more, since "it is a web page" helps more than a complaint about its first word.
 
 #include "formats/formats.h"
+#include "formats/json.h"
 #include "formats/mesh.h"
 #include "formats/text.h"
 
 typedef struct {
-    const char *title, *ending;
+    const char *title; // with its article
+    const char *ending;
     bool (*recognises)(pv_reader reader);
     bool (*read)(pv_reader *reader);
 } file_format;
 
 // The surest tests come first.
 static const file_format formats[] = {
-    {"STL", ".stl", pv_is_stl, pv_read_stl}, {"PLY", ".ply", pv_is_ply, pv_read_ply},
-    {"OFF", ".off", pv_is_off, pv_read_off}, {"OBJ", ".obj", pv_is_obj, pv_read_obj},
-    {"NFF", ".nff", pv_is_nff, pv_read_nff},
+    {"an STL", ".stl", pv_is_stl, pv_read_stl},
+    {"a PLY", ".ply", pv_is_ply, pv_read_ply},
+    {"a CityJSON", ".city.json", pv_is_cityjson, pv_read_cityjson},
+    {"a glTF", ".gltf", pv_is_gltf, pv_read_gltf},
+    {"a glTF", ".glb", pv_is_gltf, pv_read_gltf},
+    {"a 3MF", ".3mf", pv_is_3mf, pv_read_3mf},
+    {"an FBX", ".fbx", pv_is_fbx, pv_read_fbx},
+    {"a COLLADA", ".dae", pv_is_dae, pv_read_dae},
+    {"an IFC", ".ifc", pv_is_ifc, pv_read_ifc},
+    {"a 3DS", ".3ds", pv_is_3ds, pv_read_3ds},
+    {"an OFF", ".off", pv_is_off, pv_read_off},
+    {"an OBJ", ".obj", pv_is_obj, pv_read_obj},
+    {"an NFF", ".nff", pv_is_nff, pv_read_nff},
 };
 
 static bool remove_ending(pv_word *path, const char *ending)
@@ -68,7 +80,7 @@ static const char *describe_impostor(pv_reader reader)
             return impostors[i].description;
         }
     }
-    return NULL;
+    return pv_json_mentions(reader, "\"coordinates\"") ? "GeoJSON, which holds regions of a plane" : NULL;
 }
 
 // Replaces the message if the file as a whole is the cause. `reader` is at the start, and `format` may be NULL.
@@ -77,19 +89,19 @@ static void explain_failure(const pv_reader *reader, const file_format *format)
     if (!pv_text_check_encoding(reader) || (format && format->recognises(*reader))) {
         return;
     }
-    const char *title = format ? format->title : "OBJ, STL, PLY, OFF or NFF";
-    const char *article = title[0] == 'P' ? "a" : "an";
+    const char *title =
+        format ? format->title : "an OBJ, STL, PLY, OFF, NFF, glTF, CityJSON, 3MF, FBX, DAE, IFC or 3DS";
     const char *impostor = describe_impostor(*reader);
     const file_format *actual = format_by_content(reader);
     if (reader->at == reader->end) {
         pv_reader_report(reader, NULL, "the file is empty");
-    } else if (impostor) {
-        pv_reader_report(reader, NULL, "not %s %s file: it is %s", article, title, impostor);
+    } else if (impostor && !actual) {
+        pv_reader_report(reader, NULL, "not %s file: it is %s", title, impostor);
     } else if (!format) {
-        pv_reader_report(reader, NULL, "not %s %s file", article, title);
+        pv_reader_report(reader, NULL, "not %s file", title);
     } else if (actual) {
-        pv_reader_report(reader, NULL, "not %s %s file: it looks like %s; give it the ending %s", article, title,
-                         actual->title, actual->ending);
+        pv_reader_report(reader, NULL, "not %s file: it looks like %s; give it the ending %s", title,
+                         strchr(actual->title, ' ') + 1, actual->ending);
     }
 }
 
@@ -100,7 +112,8 @@ static bool read_model(pv_reader *reader)
     const file_format *format = format_by_ending(reader->path);
     format = format ? format : format_by_content(reader);
     if (format && format->read(reader) && pv_text_finish(reader) && pv_mesh_finish(reader)) {
-        return true;
+        return !reader->options.lod || format->read == pv_read_cityjson ||
+               pv_reader_warn(reader, NULL, "only CityJSON has levels of detail, so lod is ignored");
     }
     if (!format || reader->error->status == PV_ERROR_FORMAT) {
         explain_failure(&at_start, format);
@@ -108,7 +121,7 @@ static bool read_model(pv_reader *reader)
     return false;
 }
 
-static pv_builder *load_builder(const char *path, pv_error *error)
+static pv_builder *load_builder(const char *path, pv_scene_options options, pv_error *error)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     pv_bytes bytes;
@@ -118,6 +131,7 @@ static pv_builder *load_builder(const char *path, pv_error *error)
     }
     if (builder) {
         pv_reader reader = pv_reader_make(path, name, &bytes, builder, error);
+        reader.options = options;
         if (!read_model(&reader)) {
             pv_builder_destroy(builder);
             builder = NULL;
@@ -128,6 +142,13 @@ static pv_builder *load_builder(const char *path, pv_error *error)
     return builder;
 }
 
+static bool is_level(const char *text)
+{
+    double level = 0;
+    const char *end = pv_is_digit(*text) ? pv_parse_real(text, '.', &level) : NULL;
+    return end && !*end;
+}
+
 pv_scene *pv_scene_load(const char *path, const pv_scene_options *options, pv_error *error)
 {
     pv_error unwanted;
@@ -136,6 +157,12 @@ pv_scene *pv_scene_load(const char *path, const pv_scene_options *options, pv_er
         pv_fail(error, PV_ERROR_ARGUMENT, "the path of the scene is empty");
         return NULL;
     }
-    pv_builder *builder = load_builder(path, error);
+    pv_scene_options chosen = options ? *options : (pv_scene_options){0};
+    if (chosen.lod && !is_level(chosen.lod)) {
+        pv_fail(error, PV_ERROR_ARGUMENT, "lod is \"%s\", but must be a number such as 2 or 1.3",
+                pv_quote((pv_word){chosen.lod, strlen(chosen.lod)}).text);
+        return NULL;
+    }
+    pv_builder *builder = load_builder(path, chosen, error);
     return builder ? pv_builder_commit(builder, options, error) : NULL;
 }

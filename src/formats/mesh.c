@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+enum { MAX_EXPANSION = 300000000, MAX_DEPTH = 1000, MAX_NAME = 1024 };
+
 static bool check_limit(const pv_reader *reader, size_t count, const char *what)
 {
     if (count < PV_MAX_COUNT) {
@@ -110,6 +112,68 @@ bool pv_mesh_use_vertex_normals(const pv_reader *reader)
     }
     builder->corner_normals.count = builder->corners.count;
     return true;
+}
+
+pv_material pv_matte_material(const double color[3], bool is_srgb, double opacity)
+{
+    pv_material material = {.ior = 1};
+    for (int i = 0; i < 3; i++) {
+        material.diffuse[i] = (is_srgb ? pv_srgb_to_linear(color[i]) : pv_share(color[i])) * pv_share(opacity);
+        material.transmit[i] = 1 - pv_share(opacity);
+    }
+    return material;
+}
+
+// Each copy of a mesh repeats its name.
+static size_t kept_length(pv_word name)
+{
+    return name.length < MAX_NAME ? name.length : MAX_NAME;
+}
+
+bool pv_mesh_add_material(const pv_reader *reader, const pv_material *material, pv_word name, int32_t *id)
+{
+    pv_builder *builder = reader->builder;
+    pv_material copy = *material; // it may be one of those that are about to move
+    *id = (int32_t)builder->materials.count;
+    return check_limit(reader, builder->materials.count, "materials") &&
+           pv_allocated(reader,
+                        PV_PUSH(builder->materials, copy) &&
+                            pv_labels_name(&builder->labels[PV_LABEL_MATERIAL], *id, name.start, kept_length(name)));
+}
+
+bool pv_mesh_add_label(const pv_reader *reader, pv_label kind, pv_word name, int32_t *id)
+{
+    return pv_allocated(reader, pv_labels_add(&reader->builder->labels[kind], name.start, kept_length(name), id));
+}
+
+bool pv_mesh_find_label(const pv_reader *reader, pv_label kind, pv_names *known, pv_word name, int32_t *id)
+{
+    *id = 0;
+    if (name.length == 0) {
+        return true;
+    }
+    size_t count = known->words.count;
+    *id = (int32_t)pv_names_add(known, name) + 1;
+    return pv_allocated(reader, *id > 0) && (known->words.count == count || pv_mesh_add_label(reader, kind, name, id));
+}
+
+bool pv_mesh_start_object(const pv_reader *reader, pv_word name)
+{
+    int32_t id = 0;
+    return pv_mesh_add_label(reader, PV_LABEL_OBJECT, name, &id) &&
+           pv_allocated(reader, pv_builder_use_label(reader->builder, PV_LABEL_OBJECT, id));
+}
+
+bool pv_mesh_check_expansion(const pv_reader *reader, double corners)
+{
+    return corners <= MAX_EXPANSION ||
+           PV_READER_REFUSE(reader, NULL, "the meshes and their copies come to %.0f corners, past the limit of %d",
+                            corners, MAX_EXPANSION);
+}
+
+bool pv_mesh_check_depth(const pv_reader *reader, int depth)
+{
+    return depth <= MAX_DEPTH || PV_READER_REFUSE(reader, NULL, "nodes nest deeper than the limit of %d", MAX_DEPTH);
 }
 
 static int compare_bad_vertices(const void *left, const void *right)

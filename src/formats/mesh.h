@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "formats/reader.h"
+#include "formats/names.h"
 
 // Makes `value` item `index` of one of the builder's optional arrays, which ends before it.
 #define PV_SET_OPTIONAL(reader, array, index, value)                                                                   \
@@ -65,6 +65,33 @@ bool pv_mesh_add_normal(const pv_reader *reader, const double xyz[3]);
 
 // Gives each corner the normal that has its vertex's index, if the file had normals.
 bool pv_mesh_use_vertex_normals(const pv_reader *reader);
+
+// Corners get their texture coordinates in order, though not all need have any.
+static inline bool pv_mesh_set_uv(const pv_reader *reader, size_t corner, double u, double v)
+{
+    pv_uv uv = {(float)u, (float)v};
+    return PV_SET_OPTIONAL(reader, reader->builder->corner_uvs, corner, uv);
+}
+
+// From 0 to 1, whatever the file says.
+static inline float pv_share(double value)
+{
+    return value > 0 ? (float)(value < 1 ? value : 1) : 0;
+}
+
+pv_material pv_matte_material(const double color[3], bool is_srgb, double opacity);
+bool pv_mesh_add_material(const pv_reader *reader, const pv_material *material, pv_word name, int32_t *id);
+
+// Makes a new object or group.
+bool pv_mesh_add_label(const pv_reader *reader, pv_label kind, pv_word name, int32_t *id);
+// Likewise, unless `known`, which holds all of that kind, has the name already. An empty name has id 0.
+bool pv_mesh_find_label(const pv_reader *reader, pv_label kind, pv_names *known, pv_word name, int32_t *id);
+// Faces from the next one on belong to a new object.
+bool pv_mesh_start_object(const pv_reader *reader, pv_word name);
+
+// The limits on what a small file can stand for: the corners that reused meshes add up to, and nodes within nodes.
+bool pv_mesh_check_expansion(const pv_reader *reader, double corners);
+bool pv_mesh_check_depth(const pv_reader *reader, int depth);
 
 // Checks the limits, that there are faces, and which of them use a vertex that is not finite.
 bool pv_mesh_finish(const pv_reader *reader);

@@ -2,6 +2,8 @@
 
 #include "formats/mtl.h"
 
+#include "formats/image.h"
+#include "formats/mesh.h"
 #include "formats/mtl_material.h"
 #include "formats/sibling.h"
 #include "formats/text.h"
@@ -60,7 +62,7 @@ static bool warn_of(const material_search *search, const pv_error *fault, const 
     return pv_allocated(search->model, pv_builder_warn(search->model->builder, "%s; %s", fault->message, outcome));
 }
 
-static bool read_statements(const material_search *search, pv_reader *reader)
+static bool read_statements(const material_search *search, pv_word library, pv_reader *reader)
 {
     pv_text_skip_mark(reader);
     bool by_blender = pv_starts_with(reader->at, "# blender");
@@ -72,7 +74,9 @@ static bool read_statements(const material_search *search, pv_reader *reader)
         if (pv_word_is(keyword, "newmtl")) {
             material = begin_material(search, pv_read_name(reader), by_blender);
         } else if (material && pv_word_is(keyword, "map_kd")) {
-            material->has_texture = true;
+            if (!pv_mtl_read_map(reader, library, &material->map)) {
+                return false;
+            }
         } else if (material && which >= 0) {
             if (warned) { // a message counts lines from the start, which only one may afford
                 reader->start = keyword.start;
@@ -101,7 +105,7 @@ static pv_status read_library(material_search *search, pv_word name, pv_error *f
         pv_reader reader = pv_reader_make(NULL, shown.text, &bytes, search->model->builder, fault);
         if (!pv_text_check_encoding(&reader)) {
             status = PV_ERROR_FORMAT;
-        } else if (!read_statements(search, &reader)) {
+        } else if (!read_statements(search, name, &reader)) {
             status = PV_ERROR_MEMORY;
         }
     }
@@ -142,6 +146,31 @@ static bool read_library_line(material_search *search, pv_word line)
     return start > line.start || settle_library(search, status, &fault);
 }
 
+// Each picture is read once, however many materials show it.
+static bool read_pictures(const material_search *search)
+{
+    const pv_reader *model = search->model;
+    pv_names pictures = {0};
+    PV_ARRAY(int32_t) textures = {0};
+    bool success = true;
+    for (size_t i = 0; success && i < search->used->words.count; i++) {
+        pv_mtl_material *material = &search->materials[i];
+        if (!material->map.name) {
+            continue;
+        }
+        pv_word name = {material->map.name, strlen(material->map.name)};
+        ptrdiff_t number = pv_names_add(&pictures, name);
+        success = pv_allocated(model, number >= 0 && PV_RESERVE(textures, 1)) &&
+                  ((size_t)number < textures.count || pv_image_read(model, name, &textures.items[textures.count++]));
+        material->texture = success ? textures.items[number] : 0;
+        success = success && (!material->map.clamp ||
+                              pv_image_set_sampler(model, PV_WRAP_CLAMP, PV_WRAP_CLAMP, false, &material->texture));
+    }
+    pv_names_free(&pictures);
+    free(textures.items);
+    return success;
+}
+
 static bool add_materials(const material_search *search)
 {
     const pv_reader *model = search->model;
@@ -150,7 +179,8 @@ static bool add_materials(const material_search *search)
     size_t missing = 0;
     for (size_t i = 0; i < search->used->words.count; i++) {
         pv_material material = pv_mtl_convert(&search->materials[i], &builder->materials.items[0]);
-        if (!pv_allocated(model, PV_PUSH(builder->materials, material))) {
+        int32_t id = 0;
+        if (!pv_mesh_add_material(model, &material, search->used->words.items[i], &id)) {
             return false;
         }
         if (!search->materials[i].defined && missing++ == 0) {
@@ -168,14 +198,19 @@ static bool add_materials(const material_search *search)
                           missing - 1);
 }
 
-bool pv_read_materials(const pv_reader *model, const pv_names *libraries, const pv_names *used)
+bool pv_read_materials(const pv_reader *model, const pv_names *libraries, const pv_names *used, pv_mtl_map *maps)
 {
     material_search search = {model, used, calloc(used->words.count + 1, sizeof(pv_mtl_material)), 0, 0};
     bool success = pv_allocated(model, search.materials != NULL);
     for (size_t i = 0; success && i < libraries->words.count; i++) {
         success = read_library_line(&search, libraries->words.items[i]);
     }
-    success = success && add_materials(&search);
+    success = success && (model->options.no_textures || read_pictures(&search)) && add_materials(&search);
+    for (size_t i = 0; search.materials && i < used->words.count; i++) {
+        maps[i] = search.materials[i].map;
+        free(maps[i].name);
+        maps[i].name = NULL;
+    }
     free(search.materials);
     return success;
 }

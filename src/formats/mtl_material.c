@@ -6,6 +6,7 @@
 
 enum { ILLUM_HIGHLIGHT = 2, ILLUM_MIRROR = 3, ILLUM_THIN_GLASS = 4, ILLUM_REFRACTING = 6, ILLUM_LAST_TRACED = 7 };
 
+static const float white[3] = {1, 1, 1};
 static const float usual_shininess = 32;
 static const float broadest_highlight = 10; // below this exponent it would only bleach the colour, so it fades out
 static const float blender_polish = 1000;   // Blender's Ns for a roughness of 0
@@ -57,10 +58,9 @@ static void add_mirror(const pv_mtl_material *mtl, pv_material *material)
 
 static void add_transmission(const pv_mtl_material *mtl, float opacity, bool refracts, pv_material *material)
 {
-    static const float clear[3] = {1, 1, 1};
     const float *filter = mtl->values[PV_MTL_TF];
     if (opacity < 1) { // Tf only tints, since 3ds Max repeats d in it
-        const float *tint = largest(filter) > 1e-6F ? filter : clear;
+        const float *tint = largest(filter) > 1e-6F ? filter : white;
         set_scaled(material->transmit, tint, (1 - opacity) / largest(tint));
     } else if (refracts) {
         set_limited(material->transmit, filter);
@@ -77,10 +77,10 @@ pv_material pv_mtl_convert(const pv_mtl_material *mtl, const pv_material *plain)
     if (!mtl->defined) {
         return *plain;
     }
-    pv_material material = {.shininess = value_or(mtl, PV_MTL_NS, usual_shininess), .ior = 1};
+    pv_material material = {.shininess = value_or(mtl, PV_MTL_NS, usual_shininess), .ior = 1, .texture = mtl->texture};
     // Maya writes a black Kd beside a texture.
-    bool has_color = mtl->given[PV_MTL_KD] && !(mtl->has_texture && largest(mtl->values[PV_MTL_KD]) == 0);
-    set_limited(material.diffuse, has_color ? mtl->values[PV_MTL_KD] : plain->diffuse);
+    bool has_color = mtl->given[PV_MTL_KD] && !(mtl->map.name && largest(mtl->values[PV_MTL_KD]) == 0);
+    set_limited(material.diffuse, has_color ? mtl->values[PV_MTL_KD] : mtl->texture ? white : plain->diffuse);
     set_scaled(material.emission, mtl->values[PV_MTL_KE], 1);
 
     int illum = (int)fminf(value_or(mtl, PV_MTL_ILLUM, ILLUM_HIGHLIGHT), INT8_MAX);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "polyvis.h"
+#include "formats/mtl_map.h"
 
 // The colours come first.
 typedef enum {
@@ -20,7 +20,9 @@ typedef enum {
 } pv_mtl_value;
 
 typedef struct {
-    bool defined, by_blender, has_texture;
+    bool defined, by_blender;
+    pv_mtl_map map;
+    int32_t texture; // once its picture is read
     bool given[PV_MTL_VALUES];
     float values[PV_MTL_VALUES][3]; // finite and not negative; a single number fills all three
 } pv_mtl_material;

@@ -1,5 +1,6 @@
 // Wavefront OBJ, in one pass. Indices may point ahead, so the highest is checked at the end; material libraries are
-// read at the end too, when the names in use are known.
+// read at the end too, when the names in use are known. Texture coordinates are only noted, and parsed if a picture
+// turns out to need them.
 
 #include "formats/formats.h"
 #include "formats/mesh.h"
@@ -18,14 +19,21 @@ typedef struct {
     highest_index vertex, normal;
     pv_names materials, libraries; // material n of the scene has name n - 1
     int32_t material;
+    struct {
+        pv_names known;
+        pv_word name;
+    } labels[PV_LABEL_GROUP + 1];
+    bool has_new_label; // it takes an id when it gets a face
+    PV_ARRAY(const char *) uv_places;
+    PV_ARRAY(uint32_t) corner_uvs; // optional: 1 + an index into `uv_places`, or 0
     bool has_free_form, has_unknown;
 } obj_file;
 
 // Statements that change no face.
-static const char *const ignored[] = {
-    "g",   "s",    "o",     "l",    "p",     "vp",    "mg",       "usemap",   "maplib",     "cstype",
-    "deg", "bmat", "step",  "curv", "curv2", "parm",  "trim",     "hole",     "scrv",       "sp",
-    "end", "con",  "bevel", "lod",  "ctech", "stech", "c_interp", "d_interp", "shadow_obj", "trace_obj"};
+static const char *const ignored[] = {"s",      "l",     "p",     "vp",       "mg",       "usemap",     "maplib",
+                                      "cstype", "deg",   "bmat",  "step",     "curv",     "curv2",      "parm",
+                                      "trim",   "hole",  "scrv",  "sp",       "end",      "con",        "bevel",
+                                      "lod",    "ctech", "stech", "c_interp", "d_interp", "shadow_obj", "trace_obj"};
 
 bool pv_is_obj(pv_reader reader)
 {
@@ -99,13 +107,25 @@ static bool fail_vertex_index(const pv_reader *reader, int64_t index)
                           index, reader->builder->vertices.count);
 }
 
+// Counts from 1. One that cannot be right becomes UINT32_MAX.
+static inline uint32_t resolve_index(int64_t index, size_t count)
+{
+    index = index < 0 ? index + 1 + (int64_t)count : index;
+    return index > 0 && index < UINT32_MAX ? (uint32_t)index : UINT32_MAX;
+}
+
+static inline bool set_corner_uv(obj_file *obj, int64_t index)
+{
+    size_t corner = obj->reader->builder->corners.count - 1;
+    return PV_SET_OPTIONAL(obj->reader, obj->corner_uvs, corner, resolve_index(index, obj->uv_places.count));
+}
+
 static inline bool set_corner_normal(obj_file *obj, int64_t index)
 {
     pv_builder *builder = obj->reader->builder;
-    int64_t normal = index < 0 ? index + 1 + (int64_t)builder->normals.count : index;
-    normal = normal > 0 && normal < UINT32_MAX ? normal : UINT32_MAX;
+    uint32_t normal = resolve_index(index, builder->normals.count);
     note_index(&obj->normal, normal, obj->reader->at);
-    return PV_SET_OPTIONAL(obj->reader, builder->corner_normals, builder->corners.count - 1, (uint32_t)normal);
+    return PV_SET_OPTIONAL(obj->reader, builder->corner_normals, builder->corners.count - 1, normal);
 }
 
 // One of v, v/vt, v//vn and v/vt/vn.
@@ -130,13 +150,30 @@ static inline bool read_corner(obj_file *obj)
         return fail_vertex_index(reader, index);
     }
     note_index(&obj->vertex, vertex, end);
-    return pv_mesh_add_corner(reader, (size_t)vertex - 1) && (normal == 0 || set_corner_normal(obj, normal));
+    return pv_mesh_add_corner(reader, (size_t)vertex - 1) && (normal == 0 || set_corner_normal(obj, normal)) &&
+           (texture == 0 || set_corner_uv(obj, texture));
+}
+
+static bool use_labels(obj_file *obj)
+{
+    obj->has_new_label = false;
+    for (pv_label kind = 0; kind < PV_LENGTH(obj->labels); kind++) {
+        int32_t id = 0;
+        if (!pv_mesh_find_label(obj->reader, kind, &obj->labels[kind].known, obj->labels[kind].name, &id) ||
+            !pv_allocated(obj->reader, pv_builder_use_label(obj->reader->builder, kind, id))) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool read_face(obj_file *obj)
 {
     pv_reader *reader = obj->reader;
     size_t corner_count = 0;
+    if (obj->has_new_label && !use_labels(obj)) {
+        return false;
+    }
     for (; !pv_at_line_end(reader); corner_count++) {
         if (!read_corner(obj)) {
             return false;
@@ -146,6 +183,16 @@ static bool read_face(obj_file *obj)
         return PV_FAIL_EXPECTED(reader, "a corner");
     }
     return pv_mesh_end_face(reader, reader->at, corner_count) && pv_mesh_set_material(reader, obj->material);
+}
+
+// Only the first line of a statement that goes on.
+static pv_word read_label(pv_reader *reader)
+{
+    const char *start = reader->at;
+    pv_word name = pv_read_name(reader);
+    reader->at = start;
+    pv_skip_statement(reader);
+    return name;
 }
 
 static bool use_material(obj_file *obj)
@@ -209,7 +256,14 @@ static bool read_statement(obj_file *obj)
         return read_normal(reader);
     }
     if (pv_accept(reader, "vt")) {
+        const char *place = reader->at;
         pv_skip_statement(reader);
+        return pv_allocated(reader, PV_PUSH(obj->uv_places, place));
+    }
+    bool is_object = pv_accept(reader, "o");
+    if (is_object || pv_accept(reader, "g")) {
+        obj->labels[is_object ? PV_LABEL_OBJECT : PV_LABEL_GROUP].name = read_label(reader);
+        obj->has_new_label = true;
         return true;
     }
     if (pv_accept(reader, "usemtl")) {
@@ -245,6 +299,73 @@ static bool check_indices(const obj_file *obj)
                           builder->normals.count);
 }
 
+// Parses the coordinates once each, since a vertex may have many faces.
+static bool read_uvs(const obj_file *obj, pv_uv *uvs)
+{
+    pv_reader *reader = obj->reader;
+    for (size_t i = 0; i < obj->uv_places.count; i++) {
+        double uv[2] = {0, 0};
+        reader->at = obj->uv_places.items[i];
+        if (!pv_read_reals(reader, uv, 1) || !(pv_at_line_end(reader) || pv_read_reals(reader, uv + 1, 1))) {
+            return false;
+        }
+        uvs[i] = (pv_uv){(float)uv[0], (float)uv[1]};
+    }
+    return true;
+}
+
+static bool map_corners(const obj_file *obj, const pv_mtl_map *maps, const pv_uv *uvs)
+{
+    const pv_reader *reader = obj->reader;
+    const pv_builder *builder = reader->builder;
+    bool lacks_some = false;
+    for (size_t face = 0, first = 0; face < builder->face_materials.count; first = builder->face_ends.items[face++]) {
+        int32_t material = builder->face_materials.items[face];
+        size_t end = builder->face_ends.items[face];
+        bool is_mapped = builder->materials.items[material].texture && end <= obj->corner_uvs.count;
+        for (size_t corner = first; is_mapped && corner < end; corner++) {
+            uint32_t index = obj->corner_uvs.items[corner];
+            lacks_some |= index > obj->uv_places.count;
+            is_mapped = index > 0 && index <= obj->uv_places.count;
+        }
+        for (size_t corner = first; is_mapped && corner < end; corner++) {
+            const pv_mtl_map *map = &maps[material - 1];
+            pv_uv uv = uvs[obj->corner_uvs.items[corner] - 1];
+            if (!pv_mesh_set_uv(reader, corner, uv.u * map->scale[0] + map->offset[0],
+                                uv.v * map->scale[1] + map->offset[1])) {
+                return false;
+            }
+        }
+    }
+    return !lacks_some ||
+           pv_reader_warn(reader, NULL,
+                          "faces use texture coordinates that are not among the file's %zu; they get one colour",
+                          obj->uv_places.count);
+}
+
+static bool read_appearance(const obj_file *obj)
+{
+    const pv_reader *reader = obj->reader;
+    pv_mtl_map *maps = calloc(obj->materials.words.count + 1, sizeof *maps);
+    bool success =
+        pv_allocated(reader, maps != NULL) && pv_read_materials(reader, &obj->libraries, &obj->materials, maps);
+    if (success && reader->builder->textures.samplers.count > 0) {
+        pv_uv *uvs = calloc(obj->uv_places.count + 1, sizeof *uvs);
+        success = pv_allocated(reader, uvs != NULL) && read_uvs(obj, uvs) && map_corners(obj, maps, uvs);
+        free(uvs);
+    }
+    free(maps);
+    return success;
+}
+
+// Maya and 3ds Max write each object as a group.
+static bool make_objects_of_groups(const pv_reader *reader)
+{
+    pv_labels *labels = reader->builder->labels;
+    return labels[PV_LABEL_OBJECT].runs.count > 0 ||
+           pv_allocated(reader, pv_labels_copy(&labels[PV_LABEL_OBJECT], &labels[PV_LABEL_GROUP]));
+}
+
 bool pv_read_obj(pv_reader *reader)
 {
     obj_file obj = {.reader = reader};
@@ -252,9 +373,13 @@ bool pv_read_obj(pv_reader *reader)
     while (success && pv_next_word(reader)) {
         success = read_statement(&obj);
     }
-    success = success && check_indices(&obj) && pv_read_materials(reader, &obj.libraries, &obj.materials);
+    success = success && check_indices(&obj) && read_appearance(&obj) && make_objects_of_groups(reader);
     pv_mesh_decode_colors(reader->builder->vertex_colors.items, reader->builder->vertex_colors.count, 0);
     pv_names_free(&obj.materials);
     pv_names_free(&obj.libraries);
+    pv_names_free(&obj.labels[PV_LABEL_OBJECT].known);
+    pv_names_free(&obj.labels[PV_LABEL_GROUP].known);
+    free((void *)obj.uv_places.items);
+    free(obj.corner_uvs.items);
     return success;
 }

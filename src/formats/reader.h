@@ -24,6 +24,7 @@ typedef struct {
     const char *at;
     pv_builder *builder;
     pv_error *error; // never NULL
+    pv_scene_options options;
 
     bool has_decimal_comma;     // one that cannot be a separator of thousands
     const char *doubtful_comma; // the first number that could be either
@@ -60,6 +61,10 @@ bool pv_reader_warn(const pv_reader *reader, const char *place, const char *form
 
 // An expression that is plainly false, for: return PV_READER_FAIL(reader, place, format, ...).
 #define PV_READER_FAIL(...) (pv_reader_report(__VA_ARGS__), false)
+
+// Likewise, for a file that passes a limit.
+#define PV_READER_REFUSE(reader, ...)                                                                                  \
+    (pv_reader_report(reader, __VA_ARGS__), (reader)->error->status = PV_ERROR_LIMIT, false)
 
 // Passes on whether an allocation succeeded.
 static inline bool pv_allocated(const pv_reader *reader, bool success)

@@ -132,15 +132,18 @@ static bool read_facet(pv_reader *reader)
 }
 
 // A name runs to the end of the line, unless the whole file is on that line.
-static void skip_name(pv_reader *reader)
+static pv_word read_name(pv_reader *reader)
 {
+    const char *start = pv_after_blanks(pv_find_at_most(reader->at, ' '));
+    const char *end = start;
     while (!pv_at_line_end(reader)) {
         pv_reader ahead = *reader;
         if (pv_accept(&ahead, "facet") && next_is(&ahead, "normal")) {
-            return;
+            break;
         }
-        reader->at = pv_find_at_most(reader->at + 1, ' ');
+        end = reader->at = pv_find_at_most(reader->at + 1, ' ');
     }
+    return (pv_word){start, end > start ? (size_t)(end - start) : 0};
 }
 
 static bool read_text(pv_reader *reader)
@@ -154,7 +157,10 @@ static bool read_text(pv_reader *reader)
             }
         } else if (pv_starts_with(reader->at, "solid") || pv_starts_with(reader->at, "end")) {
             ended = pv_starts_with(reader->at, "end");
-            skip_name(reader);
+            pv_word name = read_name(reader);
+            if (!ended && name.length > 0 && !pv_mesh_start_object(reader, name)) {
+                return false;
+            }
         } else if (pv_accept(reader, "color")) {
             pv_skip_line(reader);
         } else if (ended) {

@@ -289,7 +289,8 @@ pv_vec3 pv_view_up(const pv_scene *scene, const pv_view *view)
 {
     pv_vec3 up = pv_vec3_from(view->up);
     if (pv_sum_norm(up) == 0 && scene) {
-        up = scene->camera.given && pv_sum_norm(scene->camera.up) > 0 ? scene->camera.up : scene->up;
+        bool keeps_aim = scene->camera.given && !view->has_eye && !view->has_target && !view->has_angles;
+        up = keeps_aim && pv_sum_norm(scene->camera.up) > 0 ? scene->camera.up : scene->up;
     }
     return pv_sum_norm(up) == 0 ? pv_vec3_make(0, 1, 0) : pv_direction_of(up);
 }

@@ -29,6 +29,15 @@ bool pv_labels_start_run(pv_labels *labels, size_t first_face, int32_t id)
            PV_PUSH(labels->runs, (pv_label_run){(uint32_t)first_face, id});
 }
 
+#define COPY(to, from)                                                                                                 \
+    ((from).count == 0 ||                                                                                              \
+     (PV_PAD(to, (from).count) && memcpy((to).items, (from).items, (from).count * sizeof *(to).items)))
+
+bool pv_labels_copy(pv_labels *to, const pv_labels *from)
+{
+    return COPY(to->text, from->text) && COPY(to->names, from->names) && COPY(to->runs, from->runs);
+}
+
 void pv_labels_free(pv_labels *labels)
 {
     free(labels->text.items);

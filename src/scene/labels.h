@@ -31,4 +31,7 @@ static inline int32_t pv_labels_count(const pv_labels *labels)
     return labels->names.count ? (int32_t)labels->names.count : 1;
 }
 
+// Into labels that are empty. False without memory.
+bool pv_labels_copy(pv_labels *to, const pv_labels *from);
+
 void pv_labels_free(pv_labels *labels);
