@@ -29,7 +29,7 @@ PV_INLINE pv_quadratic pv_quadric_equation(const pv_quadric_lanes *surface, bool
 {
     vdouble3 from_base = vd3_sub(origin, surface->base);
     pv_quadratic equation = {.a = vd3_dot(direction, direction)};
-    equation.closest = -vd3_dot(from_base, direction) / equation.a;
+    equation.closest = -vd3_dot(from_base, direction) * (1 / equation.a);
     from_base = vd3_add(from_base, vd3_scale(direction, equation.closest));
     equation.c = vd3_dot(from_base, from_base);
     vdouble radius = surface->radius;
@@ -56,14 +56,15 @@ PV_INLINE uint32_t pv_quadratic_has_roots(const pv_quadratic *equation)
 PV_INLINE pv_quadric_roots pv_quadric_solve(const pv_quadric_lanes *surface, bool cones, const pv_quadratic *equation,
                                             vdouble tmin, vdouble tmax)
 {
-    vdmask falling = vd_less(equation->b, vd_set(0));
+    vdmask falling = cones ? vd_less(equation->b, vd_set(0)) : vd_mask(0);
     vdouble root = vd_sqrt(vd_abs(equation->discriminant));
-    vdouble sum = vd_select(falling, root, -root) - equation->b; // of like signs, so nothing cancels
-    vdouble steps[2] = {sum / equation->a, equation->c / sum};
+    vdouble sum = cones ? vd_select(falling, root, -root) - equation->b : -root; // of like signs, so nothing cancels
+    vdouble steps[2] = {sum * (1 / equation->a)};
+    steps[1] = cones ? vd_select(vd_less(vd_set(0), vd_abs(equation->b)), equation->c / sum, -steps[0]) : -steps[0];
     pv_quadric_roots roots;
 #pragma GCC unroll 2
     for (int side = 0; side < 2; side++) {
-        vdouble step = vd_select(falling, steps[!side], steps[side]);
+        vdouble step = cones ? vd_select(falling, steps[!side], steps[side]) : steps[side];
         roots.t[side] = equation->closest + step;
         vdmask found = vd_at_most(tmin, roots.t[side]) & vd_at_most(roots.t[side], tmax);
         if (cones) {

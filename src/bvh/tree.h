@@ -56,7 +56,8 @@ typedef struct {
 // Spheres and cones are tested in double outright, so a leaf holds half as many.
 typedef struct {
     _Alignas(PV_BLOCK_ALIGN) uint32_t primitives[PV_HALF];
-    uint8_t quadrics; // a bit for each, as are the next two
+    uint8_t quadrics; // a bit for each, as are the next three
+    uint8_t opaque;
     uint8_t inside_out;
     uint8_t cones;
     float reach;
@@ -107,6 +108,11 @@ const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads);
 static inline bool pv_transmits(const pv_material *material)
 {
     return material->transmit[0] + material->transmit[1] + material->transmit[2] > 0;
+}
+
+static inline bool pv_is_glass(const pv_scene *scene, uint32_t primitive)
+{
+    return pv_transmits(&scene->materials[pv_material_of(scene, primitive)]);
 }
 
 PV_INLINE const void *pv_block(const char *blocks, pv_ref ref)

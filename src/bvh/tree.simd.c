@@ -211,7 +211,7 @@ static void fill_triangles(const layout *plan, const pv_branch *branch, pv_trian
     float widest = 0; // |x| + |y| across a triangle, however a ray shears it
     for (uint32_t i = 0; i < branch->count; i++) {
         primitives[i] = pv_item_primitive(&items[i]);
-        leaf->opaque |= (pv_lane_bits)(!pv_transmits(&scene->materials[pv_material_of(scene, primitives[i])]) << i);
+        leaf->opaque |= (pv_lane_bits)(!pv_is_glass(scene, primitives[i]) << i);
         vquad sides = -(items[i].half[0] + items[i].half[1]);
         widest = v_max(v_set(widest), v_max3(v_set(sides[0]), v_set(sides[1]), v_set(sides[2])) + items[i].size)[0];
     }
@@ -230,6 +230,7 @@ static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadri
         const pv_item *item = &plan->items[branch->first + i];
         leaf->primitives[i] = pv_item_primitive(item);
         const pv_quadric *quadric = &scene->quadrics[scene->primitives[leaf->primitives[i]].vertex[0]];
+        leaf->opaque |= (uint8_t)(!pv_is_glass(scene, leaf->primitives[i]) << i);
         leaf->inside_out |= (uint8_t)(quadric->inside_out << i);
         leaf->cones |= (uint8_t)((quadric->length > 0) << i);
         leaf->base.x[i] = quadric->base.x;

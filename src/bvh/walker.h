@@ -231,9 +231,8 @@ PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
     if (walk->kind == PV_QUERY_FIRST) {
         vint order = pv_node_order(node, ray->octant);
         lanes = v_sign_bits(vi_permute(met, order));
-        order = vi_compress(lanes, order);
-        vi_store(walker->stack + stacked, vi_permute(children, order));
-        v_store(pv_stack_depths(walk, walker) + stacked, v_permute(enter, order));
+        vi_store(walker->stack + stacked, vi_compress(lanes, vi_permute(children, order)));
+        v_store(pv_stack_depths(walk, walker) + stacked, v_compress(lanes, v_permute(enter, order)));
     } else {
         lanes = v_sign_bits(met);
         vi_store(walker->stack + stacked, vi_compress(lanes, children));
@@ -249,7 +248,7 @@ PV_INLINE bool pv_hit_is_unwanted(const pv_walk *walk, uint32_t ray, uint32_t pr
     const pv_query *query = walk->query;
     bool unwanted = facing * query->cull > 0;
     if (query->among_glass) {
-        bool glass = pv_transmits(&walk->scene->materials[pv_material_of(walk->scene, primitive)]);
+        bool glass = pv_is_glass(walk->scene, primitive);
         unwanted = (glass & (t < 0)) | (!glass & unwanted);
     }
     if (query->ignores) {
@@ -508,7 +507,11 @@ PV_INLINE pv_quadric_roots pv_leaf_roots(const pv_walk *walk, const pv_walker *w
     if (walk->kind == PV_QUERY_FIRST) {
         tmax = vd_min(tmax, vd_set(walk->scales->nearest[ray] + walk->scales->tie[ray]));
     }
-    return pv_quadric_solve(&surfaces, cones, &equation, vd_set(walk->rays->tmin[ray]), tmax);
+    vdouble tmin = vd_set(walk->rays->tmin[ray]);
+    if (walk->picky && walk->query->among_glass) {
+        tmin = vd_select(vd_mask(leaf->opaque), tmin, vd_max(tmin, vd_set(0)));
+    }
+    return pv_quadric_solve(&surfaces, cones, &equation, tmin, tmax);
 }
 
 // Whether the ray meets any of the leaf's surfaces.
@@ -516,14 +519,15 @@ PV_INLINE bool pv_quadric_step(const pv_walk *walk, pv_walker *walker)
 {
     const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
     pv_quadric_roots roots = leaf->cones ? pv_leaf_roots(walk, walker, true) : pv_leaf_roots(walk, walker, false);
-    if (walk->kind == PV_QUERY_FIRST && !walk->picky) {
+    if (walk->kind == PV_QUERY_FIRST && !(walk->picky && walk->query->cull)) {
         roots.found[1] &= ~roots.found[0];
     }
     walker->roots.t[0] = roots.t[0];
     walker->roots.t[1] = roots.t[1];
     walker->candidates = (roots.found[0] & leaf->quadrics) | (roots.found[1] & leaf->quadrics) << PV_HALF;
-    if (walk->kind == PV_QUERY_ANY && !walk->picky && !walk->query->tints) {
-        pv_block_ray(walk, walker, walker->candidates != 0);
+    if (walk->kind == PV_QUERY_ANY && !walk->picky) {
+        uint32_t blockers = walk->query->tints ? leaf->opaque : leaf->quadrics;
+        pv_block_ray(walk, walker, (blockers & (roots.found[0] | roots.found[1])) != 0);
     }
     return walker->candidates != 0;
 }
