@@ -29,6 +29,14 @@ static bool read_threads(const char *text, void *setting)
     return end && !*end;
 }
 
+static bool read_lod(const char *text, void *setting)
+{
+    double level = 0;
+    *(const char **)setting = text;
+    return isdigit((unsigned char)*text) && read_numbers(text, &level, 1);
+}
+
+static const cli_value LOD_VALUE = {.read = read_lod, .expected = "a level of detail such as 2 or 1.3"};
 static const cli_value FILL_RULE_VALUE = {.read = read_fill_rule, .expected = "evenodd or nonzero"};
 static const cli_value ACCEL_VALUE = {.read = read_accel, .expected = "bvh, presort or none"};
 static const cli_value THREADS_VALUE = {.read = read_threads, .expected = "a whole number, or 0 for all cores"};
@@ -36,6 +44,8 @@ static const cli_value THREADS_VALUE = {.read = read_threads, .expected = "a who
 static const cli_option OPTIONS[] = {
     CLI_OPTION("fill-rule", "evenodd|nonzero", FILL_RULE_VALUE, scene.fill_rule,
                "what a self-crossing face covers (evenodd)"),
+    CLI_OPTION("lod", "LEVEL", LOD_VALUE, scene.lod, "CityJSON's level of detail (each object's highest)"),
+    CLI_OPTION("no-textures", NULL, FLAG_VALUE, scene.no_textures, "do not read the model's pictures"),
     CLI_OPTION("accel", "bvh|presort|none", ACCEL_VALUE, render.accel, "how rays find their faces (bvh)"),
     CLI_OPTION("cull-back", NULL, FLAG_VALUE, render.cull_back, "rays pass through the backs of faces"),
     CLI_OPTION("threads", "N", THREADS_VALUE, scene.threads, "threads to use (all cores)"),

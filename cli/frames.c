@@ -32,8 +32,8 @@ pv_status name_frame_files(frame_files *files, const cli_settings *settings, int
 {
     *files = (frame_files){.paths = settings->paths};
     pv_render_paths *all = &files->paths;
-    const char **const paths[FRAME_FILES] = {&all->color, &all->depth, &all->normal,       &all->face,
-                                             &all->stats, &all->spans, &all->visible_faces};
+    const char **const paths[FRAME_FILES] = {&all->color, &all->depth, &all->normal,        &all->face,
+                                             &all->stats, &all->spans, &all->visible_faces, &all->object};
     bool any = false;
     pv_status status = PV_OK;
     for (int i = 0; i < FRAME_FILES && status == PV_OK; i++) {

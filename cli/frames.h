@@ -4,7 +4,7 @@
 
 #include "command.h"
 
-enum { FRAME_FILES = 7 };
+enum { FRAME_FILES = 8 };
 
 typedef struct {
     pv_render_paths paths;

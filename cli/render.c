@@ -91,6 +91,8 @@ static const cli_option OUTPUT_OPTIONS[] = {
     CLI_OPTION("depth-scale", "S", SCALE_VALUE, paths.depth_scale, "a depth PNG holds depth times S (one that fits)"),
     CLI_OPTION("normals", "F.npy|F.png", PATH_VALUE, paths.normal, "unit face normals, in world space"),
     CLI_OPTION("faces", "F.npy", PATH_VALUE, paths.face, "face ids, -1 on the background"),
+    CLI_OPTION("objects", "F.npy", PATH_VALUE, paths.object,
+               "object ids, -1 on the background; info --json names them"),
     CLI_OPTION("spans", "F.csv", PATH_VALUE, paths.spans, "the visible runs of each row, with their faces"),
     CLI_OPTION("visible-faces", "F.csv", PATH_VALUE, paths.visible_faces, "how many pixels show each face"),
     CLI_OPTION("stats", "F.json", PATH_VALUE, paths.stats, "counts of rays, and times"),

@@ -72,6 +72,7 @@ typedef struct {
     double depth_scale;        // steps of a depth PNG in one scene unit; 0 means pv_depth_scale
     const char *spans;         // .csv: y,x0,x1,face
     const char *visible_faces; // .csv: face,pixels, for the faces that are seen
+    const char *object;        // .npy: each pixel's object id
 } pv_render_paths;
 
 // Streams the rows to files, which replace existing ones only once all are whole. Ignores `options->outputs`.

@@ -15,7 +15,18 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef enum { COLOR, DEPTH, NORMAL, FACE, LAYER_COUNT, STATS = LAYER_COUNT, SPANS, COUNTS, FILE_COUNT } file_id;
+typedef enum {
+    COLOR,
+    DEPTH,
+    NORMAL,
+    FACE,
+    OBJECT,
+    LAYER_COUNT,
+    STATS = LAYER_COUNT,
+    SPANS,
+    COUNTS,
+    FILE_COUNT
+} file_id;
 
 static const struct {
     const char *what, *endings;
@@ -29,6 +40,7 @@ static const struct {
     [DEPTH] = {"a depth map", ".npy or .png", PV_OUTPUT_DEPTH, "<f4", 1, PV_PNG_GRAY16, pv_depth_row},
     [NORMAL] = {"a normal map", ".npy or .png", PV_OUTPUT_NORMAL, "<f4", 3, PV_PNG_RGB, pv_normal_row},
     [FACE] = {"a face map", ".npy", PV_OUTPUT_FACE, "<i4", 1, PV_PNG_RGB, NULL},
+    [OBJECT] = {"an object map", ".npy", PV_OUTPUT_FACE, "<i4", 1, PV_PNG_RGB, NULL},
 };
 
 typedef struct {
@@ -145,6 +157,19 @@ static void encode_band(const void *context, const pv_band *band, void *scratch,
     }
 }
 
+static pv_status write_objects(picture_writer *writer, const pv_band *band, pv_error *error)
+{
+    int32_t ids[8192];
+    pv_status status = PV_OK;
+    size_t total = (size_t)band->width * (size_t)band->rows;
+    for (size_t first = 0; first < total && status == PV_OK; first += PV_LENGTH(ids)) {
+        size_t count = total - first < PV_LENGTH(ids) ? total - first : PV_LENGTH(ids);
+        status = pv_scene_labels(writer->job->frame.scene, PV_LABEL_OBJECT, band->face + first, count, ids, error);
+        status = status ? status : pv_output_write(&writer->files[OBJECT], ids, count * sizeof *ids, error);
+    }
+    return status;
+}
+
 static pv_status write_band(void *context, const pv_band *band, const void *encoded, pv_error *error)
 {
     picture_writer *writer = context;
@@ -161,6 +186,8 @@ static pv_status write_band(void *context, const pv_band *band, const void *enco
         if (layer->get_row) {
             const void *strip = (const char *)encoded + layer->offset;
             status = pv_png_write_strip(&layer->png, file, strip, error);
+        } else if (file->path && id == OBJECT) {
+            status = write_objects(writer, band, error);
         } else if (file->path) {
             size_t size = sizeof(float) * LAYERS[id].channels * band->width * band->rows;
             status = pv_output_write(file, planes[id], size, error);
@@ -225,6 +252,7 @@ pv_status pv_write_picture(pv_render_job *job, const pv_render_paths *paths, pv_
                   [DEPTH].path = paths->depth,
                   [NORMAL].path = paths->normal,
                   [FACE].path = paths->face,
+                  [OBJECT].path = paths->object,
                   [STATS].path = paths->stats,
                   [SPANS].path = paths->spans,
                   [COUNTS].path = paths->visible_faces},
@@ -253,8 +281,9 @@ pv_status pv_render_to_files(const pv_scene *scene, const pv_camera *camera, con
 {
     // All that the choice of method asks of the outputs is whether there is a picture.
     pv_render_options wanted = options ? *options : (pv_render_options){0};
-    bool maps_alone = paths && !paths->color &&
-                      (paths->depth || paths->normal || paths->face || paths->spans || paths->visible_faces);
+    bool maps_alone =
+        paths && !paths->color &&
+        (paths->depth || paths->normal || paths->face || paths->object || paths->spans || paths->visible_faces);
     wanted.outputs = maps_alone ? PV_OUTPUT_FACE : PV_OUTPUT_COLOR;
     pv_render_job job;
     pv_status status = pv_plan_render(&job, scene, camera, &wanted, error);
