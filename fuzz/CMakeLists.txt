@@ -13,7 +13,7 @@ add_compile_definitions(_GNU_SOURCE PV_ISA=portable PV_SIMD_HEADER="base/simd/po
 # Only the portable kernels are built, which takes a third of the time. The others are never chosen.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.c)
 add_library(polyvis STATIC ${sources})
-add_link_options(-fsanitize=fuzzer,address,undefined -no-pie -Wl,--unresolved-symbols=ignore-all)
+add_link_options(-fsanitize=fuzzer,address,undefined -no-pie -fuse-ld=bfd -Wl,--unresolved-symbols=ignore-all)
 
 foreach(ending gltf glb city.json obj mtl png stl ply off nff gz)
   add_executable(fuzz_${ending} load.c)

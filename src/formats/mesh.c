@@ -28,7 +28,7 @@ bool pv_mesh_reserve(const pv_reader *reader, size_t vertices, size_t faces)
     return check_limit(reader, vertices, "vertices") && check_limit(reader, faces, "faces") &&
            pv_allocated(reader, START_AS_TABLE(builder->vertices, vertices) &&
                                     START_AS_TABLE(builder->face_ends, faces) &&
-                                    START_AS_TABLE(builder->corners, 3 * faces));
+                                    START_AS_TABLE(builder->corners, 3 * faces + 1));
 }
 
 void pv_mesh_report_index(const pv_reader *reader, const char *place, double index, size_t vertex_count)

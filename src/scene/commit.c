@@ -48,7 +48,10 @@ static bool complete_shading(pv_builder *builder)
         }
         normals[PV_NO_NORMAL] = (pv_float4){{0}};
     }
-    return (!builder->corner_uvs.count || PV_PAD(builder->corner_uvs, builder->corners.count)) &&
+    // The scene may take these over as its triangles, which are read a word past their end.
+    return PV_RESERVE(builder->corners, 1) &&
+           (!builder->corner_normals.count || PV_RESERVE(builder->corner_normals, 1)) &&
+           (!builder->corner_uvs.count || PV_PAD(builder->corner_uvs, builder->corners.count)) &&
            (!builder->vertex_colors.count || PV_PAD(builder->vertex_colors, builder->vertices.count)) &&
            (!builder->face_colors.count || PV_PAD(builder->face_colors, builder->face_ends.count)) &&
            (!builder->face_materials.count || PV_PAD(builder->face_materials, builder->face_ends.count));

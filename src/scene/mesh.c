@@ -162,7 +162,8 @@ static bool make_room(pv_builder *builder, const pv_mesh *mesh, size_t hole_coun
     size_t vertices = builder->vertices.count + mesh->vertex_count;
     size_t corners = builder->corners.count + mesh->index_count;
     size_t faces = builder->face_ends.count + mesh->face_count;
-    return RESERVE_LARGE(builder->vertices, mesh->vertex_count) && RESERVE_LARGE(builder->corners, mesh->index_count) &&
+    return RESERVE_LARGE(builder->vertices, mesh->vertex_count) &&
+           RESERVE_LARGE(builder->corners, mesh->index_count + 1) &&
            RESERVE_LARGE(builder->face_ends, mesh->face_count) && PV_RESERVE(builder->holes, hole_count) &&
            (!mesh->vertex_normals.data ||
             (PV_RESERVE(builder->normals, mesh->vertex_count) && PV_PAD(builder->corner_normals, corners))) &&
