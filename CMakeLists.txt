@@ -55,12 +55,14 @@ add_library(polyvis_static STATIC ${objects})
 add_library(polyvis_shared SHARED ${objects})
 set_target_properties(polyvis_static polyvis_shared PROPERTIES OUTPUT_NAME polyvis)
 set_target_properties(polyvis_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_link_libraries(polyvis_static PUBLIC ${libraries})
+target_link_libraries(polyvis_static PUBLIC "$<BUILD_INTERFACE:${libraries}>" "$<INSTALL_INTERFACE:${link_flags}>")
 target_link_libraries(polyvis_shared PRIVATE ${libraries})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(polyvis ${cli_sources})
 target_link_libraries(polyvis PRIVATE polyvis_static)
+
+include(cmake/install.cmake)
 
 if(POLYVIS_TESTS)
   enable_testing()

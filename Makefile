@@ -4,7 +4,7 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 CONFIGURE = cmake -S . -B "$(BUILD)" -G Ninja $(CMAKE_FLAGS)
 
-.PHONY: all demo test bench-spd clean
+.PHONY: all demo test bench-spd bench-python clean
 .NOTPARALLEL:
 
 all:
@@ -25,6 +25,12 @@ test:
 bench-spd: all
 	@scripts/install-packages bench
 	python3 bench/spd.py --polyvis "$(BUILD)/polyvis"
+
+bench-python: all
+	@scripts/install-packages bench-python
+	python3 -m venv "$(BUILD)/bench-venv"
+	"$(BUILD)/bench-venv/bin/pip" install --quiet --requirement scripts/packages/bench-python-pypi.txt
+	PYTHONPATH=python POLYVIS_LIBRARY="$(abspath $(BUILD))/libpolyvis.so" "$(BUILD)/bench-venv/bin/python" bench/python.py $(MODELS)
 
 clean:
 	rm -rf "$(BUILD)" demo.png

@@ -31,6 +31,9 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT POLYVIS_SANITIZE)
                    -DSHARED=$<TARGET_FILE:polyvis_shared> -DSTATIC=$<TARGET_FILE:polyvis_static>
                    -P ${PROJECT_SOURCE_DIR}/tests/test_exports.cmake)
 
+  add_test(NAME test_python COMMAND ${PYTHON} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(test_python PROPERTIES ENVIRONMENT POLYVIS_LIBRARY=$<TARGET_FILE:polyvis_shared>)
+
   enable_language(CXX)
   add_executable(test_header tests/test_header.cpp)
   set_target_properties(test_header PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)

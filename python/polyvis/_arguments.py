@@ -1,0 +1,152 @@
+"""Python values as C wants them. ctypes would wrap or truncate silently, so everything is checked here by name."""
+
+from __future__ import annotations
+
+import math
+import operator
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Union
+
+import numpy as np
+
+from . import _header as c
+from ._library import Error
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+Array = np.ndarray[Any, Any]
+PathLike = Union[str, bytes, os.PathLike[Any]]
+
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
+INT32_MAX = 2**31 - 1
+
+
+def choice(value: str, prefix: str, name: str) -> int:
+    words = c.ENUMS[prefix]
+    if not isinstance(value, str) or value not in words:
+        raise Error(f"{name} is {value!r}, but must be one of {', '.join(words)}")
+    return words.index(value)
+
+
+def flags(values: str | Iterable[str], prefix: str, name: str) -> int:
+    words = c.FLAGS[prefix]
+    chosen = [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
+    for value in chosen:
+        if not isinstance(value, str) or value not in words:
+            raise Error(f"{name} has {value!r}, but takes only {', '.join(words)}")
+    return sum(1 << words.index(value) for value in set(chosen))
+
+
+def whole(value: int, name: str, least: int = 1) -> int:
+    try:
+        if least <= operator.index(value) <= INT32_MAX:
+            return int(value)
+    except TypeError:
+        pass
+    raise Error(f"{name} is {value!r}, but must be a whole number from {least} to {INT32_MAX}")
+
+
+def thread_count(threads: int | None) -> int:
+    return 0 if threads is None else whole(threads, "threads", 0)
+
+
+def path_bytes(path: PathLike, name: str) -> bytes:
+    try:
+        encoded = os.fsencode(path)
+    except (TypeError, UnicodeError):
+        encoded = b""
+    if not encoded or b"\0" in encoded:
+        raise Error(f"{name} is {path!r}, which is not the name of a file")
+    return encoded
+
+
+def numbers(values: object, name: str) -> Array:
+    try:
+        array = np.asarray(values)
+    except (TypeError, ValueError) as error:
+        raise Error(f"{name} is not a regular array of numbers: {error}") from None
+    if array.dtype.kind not in "fiub":
+        raise Error(f"{name} must hold real numbers, not {array.dtype if array.ndim else repr(values)}")
+    return array
+
+
+def reals(values: ArrayLike, name: str) -> Array:
+    """Native float32 or float64, copied only if it is neither."""
+    array = numbers(values, name)
+    return array.astype(FLOAT32 if array.dtype.kind == "f" and array.itemsize <= 4 else FLOAT64, copy=False)
+
+
+def shaped(values: ArrayLike, name: str, *shapes: tuple[int, ...]) -> Array:
+    array = reals(values, name)
+    if array.shape not in shapes:
+        raise Error(f"{name} has shape {array.shape}, but must have {' or '.join(map(str, shapes))}")
+    return array
+
+
+def number(value: float, name: str) -> float:
+    return float(shaped(value, name, ()))
+
+
+def positive(value: float, name: str) -> float:
+    """For a setting where C takes 0 as its default."""
+    if not 0 < number(value, name) < math.inf:
+        raise Error(f"{name} is {value}, but must be positive and finite")
+    return float(value)
+
+
+def vector(values: ArrayLike, name: str) -> tuple[float, ...]:
+    return tuple(shaped(values, name, (3,)).tolist())
+
+
+def triples(values: ArrayLike, name: str) -> Array:
+    array = reals(values, name)
+    if array.shape == (0,):
+        return array.reshape(0, 3)
+    if array.shape[-1:] != (3,):
+        raise Error(f"{name} has shape {array.shape}, but its last axis must hold x, y and z")
+    return array
+
+
+def indices(values: ArrayLike, name: str, least: int, count: int, things: str) -> Array:
+    """Packed int32, from `least` up to `count`. Whole floats will do, as np.loadtxt makes them."""
+    array = numbers(values, name)
+    fractions = array.dtype.kind == "f" and (array != np.floor(array)).any()
+    if array.size and (fractions or array.dtype.kind == "b"):
+        raise Error(f"{name} must hold whole numbers")
+    if array.size and (array.min() < least or array.max() >= count):
+        place = tuple(np.argwhere((array < least) | (array >= count))[0].tolist())
+        raise Error(f"{name}{list(place) or ''} is {array[place]}, but there are {count} {things}, counted from 0")
+    return np.require(array, np.int32, ["C", "A"])
+
+
+def result_type(dtype: DTypeLike) -> np.dtype[Any]:
+    try:
+        if np.dtype(dtype) in (FLOAT32, FLOAT64):
+            return np.dtype(dtype)
+    except TypeError:
+        pass
+    raise Error(f"dtype is {dtype!r}, but must be float32 or float64")
+
+
+def real_type(dtype: np.dtype[Any]) -> int:
+    return int(dtype.itemsize == 4)
+
+
+def address(array: Array | None) -> int | None:
+    return None if array is None else array.ctypes.data
+
+
+class Rows(c.pv_reals):
+    """A pv_reals that keeps its array alive. It is the caller's own memory wherever one stride describes that."""
+
+    def __init__(self, array: Array, width: int) -> None:
+        rows = array.reshape(-1, width)
+        size = rows.itemsize
+        adjacent = width == 1 or rows.strides[1] == size
+        if not (adjacent and rows.flags.aligned and (len(rows) < 2 or abs(rows.strides[0]) >= width * size)):
+            rows = rows.copy()
+        self.array = rows
+        super().__init__(address(rows), real_type(rows.dtype), rows.strides[0] if len(rows) > 1 else 0)
