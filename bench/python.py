@@ -3,7 +3,7 @@
     python bench/python.py [MODEL ...]
 
 Everyone gets the same float32 arrays and is timed at best of several runs, with its tree built. polyvis and Open3D
-each fill t, ids and normals, and one more array. trimesh gives only ids and has one thread, so it meets one of ours.
+each fill t, ids and normals, and one more array. trimesh gives only ids, and embreex takes all cores.
 """
 
 from __future__ import annotations
@@ -78,7 +78,7 @@ def against_open3d(scene: pv.Scene, peer: open3d.t.geometry.RaycastingScene, ray
 
 
 def against_trimesh(scene: pv.Scene, peer: RayMeshIntersector, rays: Rays) -> list[float]:
-    return best(lambda: scene.intersect(*rays, outputs=(), threads=1), lambda: peer.intersects_first(*rays), runs=2)
+    return best(lambda: scene.intersect(*rays, outputs=()), lambda: peer.intersects_first(*rays), runs=2)
 
 
 def race(name: str, mesh: trimesh.Trimesh) -> None:
@@ -94,7 +94,7 @@ def race(name: str, mesh: trimesh.Trimesh) -> None:
             f"Open3D, threads: {threads}": against_open3d(scene, open3d_scene, rays, threads)
             for threads in sorted({1, len(os.sched_getaffinity(0))})
         }
-        rows["trimesh, threads: 1"] = against_trimesh(scene, embreex_scene, rays)
+        rows["trimesh, all cores"] = against_trimesh(scene, embreex_scene, rays)
         for peer, (ours, theirs) in rows.items():
             speeds = f"{SIDE**2 / theirs / 1e6:6.1f}  polyvis {SIDE**2 / ours / 1e6:6.1f}"
             print(f"  {kind}  {peer:<20} {speeds}  {theirs / ours:5.1f} times")
