@@ -218,6 +218,17 @@ PV_INLINE uint32_t place_item(pv_item *items, uint32_t index, uint32_t first_cou
     return first_count + goes_first;
 }
 
+// The items with (key - low) * scale < cut go first.
+static uint32_t partition_at(pv_item *items, uint32_t count, int axis, float low, float scale, float cut)
+{
+    uint32_t first_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        float key = axis < 3 ? items[i].low[axis] - items[i].negated_high[axis] : items[i].size;
+        first_count = place_item(items, i, first_count, (key - low) * scale < cut);
+    }
+    return first_count;
+}
+
 // Returns how many items went to the first side: 0 when no cut parts them.
 static uint32_t partition_by_area(pv_item *items, const pending *range)
 {
@@ -247,16 +258,16 @@ static uint32_t partition_by_area(pv_item *items, const pending *range)
     if (best_axis < 0) {
         return 0;
     }
-    float low = grid.low[best_axis];
-    float bins_per_unit = grid.bins_per_unit[best_axis];
-    float cut = (float)(last_bin + 1);
-    uint32_t first_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const pv_item *item = &items[i];
-        float key = best_axis < 3 ? item->low[best_axis] - item->negated_high[best_axis] : item->size;
-        first_count = place_item(items, i, first_count, (key - low) * bins_per_unit < cut);
-    }
-    return first_count;
+    return partition_at(items, count, best_axis, grid.low[best_axis], grid.bins_per_unit[best_axis],
+                        (float)(last_bin + 1));
+}
+
+// A few polygons become siblings however they are split, so a search would be wasted on them.
+static uint32_t partition_in_the_middle(pv_item *items, const pending *range)
+{
+    vquad spread = -(range->centers.half[0] + range->centers.half[1]);
+    int axis = pv_dominant_axis(pv_vec3_make(spread[0], spread[1], spread[2]));
+    return partition_at(items, range->branch->count, axis, range->centers.low[axis], 2, spread[axis]);
 }
 
 // The items of the first one's kind go first.
@@ -350,7 +361,9 @@ static bool split_once(workspace *space, const pending *range, pending sides[2])
             return true;
         }
     }
-    if (first_count == count) {
+    if (first_count == count && count <= PV_HALF && pv_item_kind_of(items) == PV_ITEM_POLYGON) {
+        first_count = partition_in_the_middle(items, range);
+    } else if (first_count == count) {
         first_count = range->depth < MAX_SAH_DEPTH ? partition_by_area(items, range) : 0;
     }
     if (first_count == 0 || first_count == count) {

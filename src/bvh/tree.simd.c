@@ -217,8 +217,7 @@ static void fill_triangles(const layout *plan, const pv_branch *branch, pv_trian
     }
     leaf->distinct = (pv_lane_bits)(leaf->triangles & ~find_copies(scene, leaf, primitives));
     leaf->vertex_error = PV_VERTEX_ERROR * pv_item_reach(&branch->bounds) + 0x1p-24F * widest;
-    // Each end may also be off in both x and y, for an origin within 4 and a vertex within 1.
-    leaf->span = 2 * widest + 4 * 5 * PV_VERTEX_ERROR;
+    leaf->span = 2 * widest;
 }
 
 static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadric_leaf *leaf)

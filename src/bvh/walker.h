@@ -408,8 +408,9 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
 
     // An edge function is off by at most a vertex's error times the distances of the edge's ends from the ray.
     // That error times each corner's distance from the hit, summed, bounds the error of `room`.
-    vfloat span = v_set(leaf->span);
-    vfloat margin = (v_set(leaf->vertex_error) + ray->origin_error) * span;
+    vfloat error = v_set(leaf->vertex_error) + ray->origin_error;
+    vfloat span = v_fma(error, v_set(4), v_set(leaf->span));
+    vfloat margin = error * span;
     vfloat doubt = margin * span;
 
     uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
