@@ -220,7 +220,7 @@ class pv_render_paths(Structure):
     _fields_ = _fields(
         ("color depth normal face stats", c_char_p),
         ("load_seconds depth_scale", c_double),
-        ("spans visible_faces", c_char_p),
+        ("spans visible_faces object", c_char_p),
     )
 
 
