@@ -21,6 +21,7 @@ from pathlib import Path
 
 MESHES = ("meshes/bunny.ply", "meshes/engine.ply", "meshes/sponza.ply", "formats/stl/teapot.stl")
 FORMATS = {"obj": "obj", "stl": "stl", "stlb": "stl", "ply": "ply", "plyb": "ply"}  # assimp's names, and their endings
+SMALL_MODEL = Path(__file__).resolve().parent.parent / "tests/fixtures/samples/house.obj"  # pages the code in
 CITIES = ("city/rotterdam_delfshaven.city.json", "city/delft.city.json")
 
 
@@ -44,9 +45,16 @@ def least_time(call: Callable[..., int], arguments: tuple, release: Callable[...
 def time_polyvis(build: Path, path: Path, repeats: int) -> tuple[float, int]:
     """Seconds, and the process's peak bytes."""
     library = ctypes.CDLL(str(build / "libpolyvis.so"))
+    least_time(library.pv_scene_load, (bytes(SMALL_MODEL), None, None), library.pv_scene_destroy, 1)
     arguments = (bytes(path), ctypes.byref(SceneOptions(threads=1)), None)
     seconds = least_time(library.pv_scene_load, arguments, library.pv_scene_destroy, repeats)
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+def time_assimp(path: Path, repeats: int) -> float:
+    library = ctypes.CDLL("libassimp.so.5")
+    least_time(library.aiImportFile, (bytes(SMALL_MODEL), 0), library.aiReleaseImport, 1)
+    return least_time(library.aiImportFile, (bytes(path), 0), library.aiReleaseImport, repeats)
 
 
 def time_json(path: Path) -> float:
@@ -66,21 +74,23 @@ def in_new_process(call: Callable, *arguments: object) -> object:
 
 
 def race_meshes(build: Path, data: Path, folder: Path) -> None:
-    assimp = ctypes.CDLL("libassimp.so.5")
-    ratios = []
-    print(f"{'model':10} {'format':6} {'MB':>7} {'polyvis ms':>11} {'assimp ms':>10} {'ratio':>6}")
+    """A first load is the only one in its process. A later one may reuse the memory of those before it."""
+    first_ratios, later_ratios = [], []
+    print(f"{'':25} {'first load, ms':>22} {'later loads, ms':>22}")
+    print(f"{'model':10} {'format':6} {'MB':>7}", *["polyvis   assimp ratio"] * 2)
     for model in MESHES:
         for name, ending in FORMATS.items():
             path = folder / f"model.{ending}"
             subprocess.run(["assimp", "export", data / model, path, f"-f{name}"], capture_output=True, check=True)
-            ours = time_polyvis(build, path, 3)[0]
-            theirs = least_time(assimp.aiImportFile, (bytes(path), 0), assimp.aiReleaseImport, 3)
-            ratios.append(theirs / ours)
-            size = path.stat().st_size / 1e6
-            print(
-                f"{Path(model).stem:10} {name:6} {size:7.2f} {ours * 1e3:11.2f} {theirs * 1e3:10.2f} {ratios[-1]:6.1f}"
-            )
-    print(f"geometric mean: {statistics.geometric_mean(ratios):.1f} times assimp")
+            line = f"{Path(model).stem:10} {name:6} {path.stat().st_size / 1e6:7.2f}"
+            for ratios, processes, repeats in ((first_ratios, 3, 1), (later_ratios, 1, 3)):
+                ours = min(in_new_process(time_polyvis, build, path, repeats)[0] for _ in range(processes))
+                theirs = min(in_new_process(time_assimp, path, repeats) for _ in range(processes))
+                ratios.append(theirs / ours)
+                line += f" {ours * 1e3:7.2f} {theirs * 1e3:8.2f} {ratios[-1]:5.1f}"
+            print(line)
+    first, later = statistics.geometric_mean(first_ratios), statistics.geometric_mean(later_ratios)
+    print(f"geometric mean: {first:.1f} times assimp for a first load, and {later:.1f} for later ones")
 
 
 def write_city(source: Path, path: Path, megabytes: float) -> None:

@@ -323,6 +323,11 @@ class ObjTest(FileTest):
             portable = self.picture(name, "--view iso", env={**os.environ, "POLYVIS_ISA": "portable"})
             np.testing.assert_array_equal(self.picture(name, "--view iso"), portable)
 
+    def test_triangles_that_just_fill_their_array(self):
+        """Under ASan, a vector load once ran past the eighth."""
+        name = self.save("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nvn 0 0 1\n" + "f 1//1 2//1 3//1\n" * 8)
+        self.assertEqual(set(self.map_of(name, "faces").flat), {-1, 0})
+
     def test_object_maps(self):
         faces = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n{0} unused\n{0} left part\nf 1 2 3\n{0} b\nf 1 3 4\n"
         for keyword in "og":
@@ -333,6 +338,14 @@ class ObjTest(FileTest):
 
 @unittest.skipUnless(shutil.which("assimp"), "assimp is not installed")
 class AssimpTest(FileTest):
+    def test_without_the_library_a_message_says_what_to_install(self):
+        for version in "56":
+            self.save(f"libassimp.so.{version}", "")
+        hidden = {**os.environ, "LD_LIBRARY_PATH": str(self.folder)}
+        self.assertIn(
+            b"apt install libassimp5", self.run_line(f"info {self.save('a.fbx', '; FBX')}", 1, env=hidden).stderr
+        )
+
     def test_formats_keep_their_polygons_and_survive_damage(self):
         self.save("a.obj", "v 0 0 0\nv 2 0 0\nv 2 1 0\nv 1 2 0\nv 0 1 0\nf 1 2 3 4 5\n")
         for ending, faces in {"dae": 1, "fbx": 1, "3ds": 3, "3mf": 3}.items():

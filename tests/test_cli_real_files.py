@@ -27,7 +27,7 @@ def measure(vertices, rings):
 
 
 def read_city(path):
-    text = path.read_text()
+    text = path.read_text("utf-8-sig")
     lines = [json.loads(line) for line in text.splitlines()] if path.suffix == ".jsonl" else [json.loads(text)]
     templates = lines[0].get("geometry-templates", {})
     faces = area = 0

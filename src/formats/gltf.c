@@ -103,7 +103,7 @@ static bool place_node(pv_gltf *gltf, pv_gltf_entry *node, const pv_affine *pare
     }
     pv_affine own;
     if (!pv_mesh_check_depth(gltf->reader, depth) || !read_node_map(gltf, node->json, &own) ||
-        !pv_allocated(gltf->reader, PV_PUSH(gltf->shown, node))) {
+        !pv_allocated(gltf->reader, PV_PUSH(gltf->shown, (size_t)(node - gltf->lists[PV_GLTF_NODES].entries)))) {
         return false;
     }
     node->is_ready = true;
@@ -163,6 +163,11 @@ static bool place_scene(pv_gltf *gltf, const pv_json *root)
     return success;
 }
 
+static const pv_gltf_entry *shown_node(const pv_gltf *gltf, size_t index)
+{
+    return &gltf->lists[PV_GLTF_NODES].entries[gltf->shown.items[index]];
+}
+
 // ---- Meshes
 
 // A node's mesh, and the poses of its copies. Without the extension there is one copy, at rest.
@@ -186,10 +191,10 @@ static bool read_copies(pv_gltf *gltf, const pv_json *node, node_copies *copies)
         !pv_gltf_access(gltf, poses, "SCALE", 3, 0, &copies->scales)) {
         return false;
     }
-    const pv_gltf_accessor *parts[] = {&copies->translations, &copies->rotations, &copies->scales};
+    const pv_gltf_accessor *parts[3] = {&copies->translations, &copies->rotations, &copies->scales};
     bool counted = false;
     copies->count = 1;
-    for (size_t i = 0; i < PV_LENGTH(parts); i++) {
+    for (size_t i = 0; i < 3; i++) {
         if (parts[i]->bytes && counted && parts[i]->count != copies->count) {
             return PV_GLTF_FAIL(gltf, poses, "the attributes of %s differ in length", instancing);
         }
@@ -204,7 +209,7 @@ static bool count_corners(pv_gltf *gltf)
     double corners = 0;
     for (size_t i = 0; i < gltf->shown.count; i++) {
         node_copies copies;
-        if (!read_copies(gltf, gltf->shown.items[i]->json, &copies)) {
+        if (!read_copies(gltf, shown_node(gltf, i)->json, &copies)) {
             return false;
         }
         pv_gltf_entry *mesh = copies.mesh;
@@ -242,9 +247,9 @@ static bool add_nodes(pv_gltf *gltf)
     bool success = true;
     for (size_t i = 0; success && i < gltf->shown.count; i++) {
         node_copies copies;
-        success = read_copies(gltf, gltf->shown.items[i]->json, &copies);
+        success = read_copies(gltf, shown_node(gltf, i)->json, &copies);
         for (size_t copy = 0; success && copy < copies.count; copy++) {
-            success = add_copy(gltf, gltf->shown.items[i], &copies, copy);
+            success = add_copy(gltf, shown_node(gltf, i), &copies, copy);
         }
     }
     return success;
@@ -302,9 +307,9 @@ static bool read_camera(pv_gltf *gltf, const pv_gltf_entry *node, const pv_json 
 static bool read_first_camera(pv_gltf *gltf)
 {
     for (size_t i = 0; i < gltf->shown.count; i++) {
-        const pv_json *index = pv_json_get(gltf->shown.items[i]->json, "camera");
+        const pv_json *index = pv_json_get(shown_node(gltf, i)->json, "camera");
         if (pv_json_is_given(index)) {
-            return read_camera(gltf, gltf->shown.items[i], index);
+            return read_camera(gltf, shown_node(gltf, i), index);
         }
     }
     return true;

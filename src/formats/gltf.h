@@ -68,8 +68,8 @@ typedef struct {
         size_t count;
     } lists[PV_GLTF_LISTS];
     size_t bytes_held;
-    PV_ARRAY(pv_gltf_entry *) shown; // nodes, depth first
-    PV_ARRAY(uint32_t) vertex_of;    // by a primitive's own index: 1 + the builder's vertex, if made since it began
+    PV_ARRAY(size_t) shown;       // nodes, depth first
+    PV_ARRAY(uint32_t) vertex_of; // by a primitive's own index: 1 + the builder's vertex, if made since it began
     bool warned_of_lines;
 } pv_gltf;
 

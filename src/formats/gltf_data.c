@@ -35,7 +35,7 @@ void pv_gltf_free(pv_gltf *gltf)
         }
         free(gltf->lists[list].entries);
     }
-    free((void *)gltf->shown.items);
+    free(gltf->shown.items);
     free(gltf->vertex_of.items);
 }
 

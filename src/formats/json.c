@@ -136,6 +136,19 @@ static int on_boolean(void *context, int truth)
     return on_constant(context, PV_JSON_BOOLEAN, truth != 0);
 }
 
+// Most numbers are indices. With the length known, all the digits are added up at once, and no branch depends on it.
+static inline bool parse_short_index(const char *text, size_t length, double *number)
+{
+    uint64_t digits = (pv_load_eight(text) ^ PV_EACH_BYTE * '0') << 8 * (8 - length);
+    if (digits & PV_EACH_BYTE * 0xf0) { // a sign, a point or an exponent
+        return false;
+    }
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ffU;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffffU;
+    *number = (uint32_t)(digits * 10000 + (digits >> 32));
+    return true;
+}
+
 static int on_number(void *context, const char *text, size_t length)
 {
     json_walk *walk = context;
@@ -146,7 +159,9 @@ static int on_number(void *context, const char *text, size_t length)
         if (!node) {
             return false;
         }
-        pv_parse_real(text, '.', &node->number);
+        if (length > 8 || !parse_short_index(text, length, &node->number)) {
+            pv_parse_real(text, '.', &node->number);
+        }
     }
     return end_value(walk);
 }
@@ -246,7 +261,10 @@ static int on_close(void *context)
 static const char *find_nan(const char *at, const char *end)
 {
     bool quoted = false;
-    for (const char *nan = NULL; (nan = memmem(at, (size_t)(end - at), "NaN", 3)); at += at == nan) {
+    for (const char *nan = at; (nan = memchr(nan, 'N', (size_t)(end - nan))); nan++) {
+        if (end - nan < 3 || memcmp(nan, "NaN", 3) != 0) {
+            continue;
+        }
         for (; at < nan; at++) {
             quoted ^= *at == '"';
             at += quoted && *at == '\\';

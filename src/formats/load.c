@@ -18,6 +18,7 @@ static const file_format formats[] = {
     {"an STL", ".stl", pv_is_stl, pv_read_stl},
     {"a PLY", ".ply", pv_is_ply, pv_read_ply},
     {"a CityJSON", ".city.json", pv_is_cityjson, pv_read_cityjson},
+    {"a CityJSON", ".city.jsonl", pv_is_cityjson, pv_read_cityjson},
     {"a glTF", ".gltf", pv_is_gltf, pv_read_gltf},
     {"a glTF", ".glb", pv_is_gltf, pv_read_gltf},
     {"a 3MF", ".3mf", pv_is_3mf, pv_read_3mf},

@@ -1,5 +1,5 @@
 // The data of a PLY file, text or binary in either byte order. One general loop reads any row into slots by role.
-// Two short loops go ahead of it for what nearly all large files hold: float positions, and lists of 32-bit indices.
+// Short loops go ahead of it for what nearly all large files hold: bare positions, and bare lists of indices.
 
 #include "formats/formats.h"
 #include "formats/mesh.h"
@@ -177,7 +177,8 @@ static bool holds_plain_positions(const ply_table *table)
 {
     bool plain = table->element->kind == PV_PLY_VERTICES && table->element->property_count == 3;
     for (unsigned i = 0; plain && i < 3; i++) {
-        plain = table->properties[i].role == PV_PLY_POSITION + i && table->properties[i].type == PV_PLY_FLOAT32;
+        plain = table->properties[i].role == PV_PLY_POSITION + i && !table->properties[i].is_list &&
+                (is_text(table) || table->properties[i].type == PV_PLY_FLOAT32);
     }
     return plain;
 }
@@ -186,10 +187,11 @@ static bool holds_plain_faces(const ply_table *table)
 {
     pv_ply_property list = table->properties[0];
     return table->element->kind == PV_PLY_FACES && table->element->property_count == 1 &&
-           list.length_type == PV_PLY_UINT8 && (list.type == PV_PLY_INT32 || list.type == PV_PLY_UINT32);
+           (is_text(table) ||
+            (list.length_type == PV_PLY_UINT8 && (list.type == PV_PLY_INT32 || list.type == PV_PLY_UINT32)));
 }
 
-// This loop and the next stop at the first row that needs a message or more room, and leave it to read_row.
+// These loops stop at the first row that needs a message or more room, and leave it to read_row.
 static void copy_plain_positions(ply_table *table)
 {
     pv_builder *builder = table->reader->builder;
@@ -232,18 +234,72 @@ static void copy_plain_faces(ply_table *table)
     }
 }
 
+// The start of the next row, if `at` is plainly the end of one.
+static inline const char *after_row(const char *at)
+{
+    at += *at == ' ';
+    at += *at == '\r' && at[1] == '\n';
+    return *at == '\n' ? at + 1 : NULL;
+}
+
+static void parse_plain_positions(ply_table *table)
+{
+    pv_reader *reader = table->reader;
+    for (pv_next_word(reader); table->row < table->element->count; reader->builder->vertices.count = ++table->row) {
+        pv_vec3 *vertex = &reader->builder->vertices.items[table->row];
+        const char *at = pv_parse_real(reader->at, '.', &vertex->x);
+        at = at && *at == ' ' ? pv_parse_real(at + 1, '.', &vertex->y) : NULL;
+        at = at && *at == ' ' ? pv_parse_real(at + 1, '.', &vertex->z) : NULL;
+        at = at ? after_row(at) : NULL;
+        if (!at || !isfinite(vertex->x + vertex->y + vertex->z)) {
+            return;
+        }
+        reader->at = at;
+    }
+}
+
+static void parse_plain_faces(ply_table *table)
+{
+    pv_reader *reader = table->reader;
+    pv_builder *builder = reader->builder;
+    pv_next_word(reader);
+    for (; table->row < table->element->count && builder->face_ends.count < builder->face_ends.capacity; table->row++) {
+        const char *at = reader->at;
+        size_t length = pv_is_digit(*at) ? (size_t)(*at++ - '0') : 0;
+        if (length < 3 || length > builder->corners.capacity - builder->corners.count) {
+            return;
+        }
+        for (size_t i = 0; i < length; i++) {
+            uint64_t index = 0;
+            const char *end = *at == ' ' ? pv_parse_digits(at + 1, &index) : at;
+            if (end - at < 2 || end - at > PV_EXACT_DIGITS || index >= table->header->vertex_count) {
+                return;
+            }
+            builder->corners.items[builder->corners.count + i] = (uint32_t)index;
+            at = end;
+        }
+        at = after_row(at);
+        if (!at) {
+            return;
+        }
+        builder->corners.count += length;
+        builder->face_ends.items[builder->face_ends.count++] = (uint32_t)builder->corners.count;
+        reader->at = at;
+    }
+}
+
 static bool read_table(pv_reader *reader, const pv_ply_header *header, const pv_ply_element *element)
 {
     ply_table table = {reader, header, element, header->properties.items + element->first_property, 0};
-    bool plain_positions = header->encoding == PV_PLY_LITTLE_ENDIAN && holds_plain_positions(&table);
-    bool plain_faces = header->encoding == PV_PLY_LITTLE_ENDIAN && holds_plain_faces(&table);
+    bool plain_positions = header->encoding != PV_PLY_BIG_ENDIAN && holds_plain_positions(&table);
+    bool plain_faces = header->encoding != PV_PLY_BIG_ENDIAN && holds_plain_faces(&table);
     pv_builder *builder = reader->builder;
     size_t colored_faces = builder->face_colors.count;
     for (; table.row < element->count; table.row++) {
         if (plain_positions) {
-            copy_plain_positions(&table);
+            (is_text(&table) ? parse_plain_positions : copy_plain_positions)(&table);
         } else if (plain_faces) {
-            copy_plain_faces(&table);
+            (is_text(&table) ? parse_plain_faces : copy_plain_faces)(&table);
         }
         if (table.row < element->count && !read_row(&table)) {
             return false;

@@ -71,25 +71,34 @@ static bool settle_count(const pv_reader *reader, size_t *count)
                           layout.counted, layout.held);
 }
 
-static bool read_binary(pv_reader *reader)
+// Kept apart, since GCC takes what follows a possible warning to be cold, and would not optimise it.
+__attribute__((noinline, hot)) static bool copy_triangles(pv_reader *reader, size_t count)
 {
-    size_t count = 0;
-    if (!settle_count(reader, &count) || !pv_mesh_reserve(reader, 3 * count, count)) {
-        return false;
-    }
+    pv_builder *builder = reader->builder;
     for (size_t i = 0; i < count; i++) {
         float corners[3][3];
         memcpy(corners, reader->start + HEADER_BYTES + i * TRIANGLE_BYTES + NORMAL_BYTES, sizeof corners);
-        for (int k = 0; k < 3; k++) {
-            if (!pv_mesh_add_own_corner(reader, NULL, pv_vec3_make(corners[k][0], corners[k][1], corners[k][2]))) {
+        for (size_t k = 0; k < 3; k++) {
+            size_t vertex = 3 * i + k;
+            pv_vec3 point = pv_vec3_make(corners[k][0], corners[k][1], corners[k][2]);
+            builder->vertices.items[vertex] = point;
+            builder->corners.items[vertex] = (uint32_t)vertex;
+            if (!isfinite(point.x + point.y + point.z) &&
+                !pv_allocated(reader, PV_PUSH(reader->bad_vertices, (pv_bad_vertex){vertex, NULL}))) {
                 return false;
             }
         }
-        if (!pv_mesh_end_face(reader, NULL, 3)) {
-            return false;
-        }
+        builder->face_ends.items[i] = (uint32_t)(3 * i + 3);
     }
+    builder->vertices.count = builder->corners.count = 3 * count;
+    builder->face_ends.count = count;
     return true;
+}
+
+static bool read_binary(pv_reader *reader)
+{
+    size_t count = 0;
+    return settle_count(reader, &count) && pv_mesh_reserve(reader, 3 * count, count) && copy_triangles(reader, count);
 }
 
 __attribute__((always_inline)) static inline bool next_is(pv_reader *reader, const char *keyword)
@@ -148,6 +157,11 @@ static pv_word read_name(pv_reader *reader)
 
 static bool read_text(pv_reader *reader)
 {
+    const size_t usual_facet_bytes = 160; // on the short side: room that is never touched costs nothing
+    size_t faces = pv_bytes_left(reader) / usual_facet_bytes;
+    if (!pv_mesh_reserve(reader, 3 * faces, faces)) {
+        return false;
+    }
     bool ended = false;
     while (pv_next_word(reader)) {
         if (pv_accept(reader, "facet")) {
