@@ -277,7 +277,9 @@ static void test_pixels_are_the_same_everywhere(void **state)
                                          .accel = (pv_accel)(variant / 2),
                                          .threads = 1 + variant};
             shoot(first && variant < 2 ? &expected[culled] : &got, scene, eye, pv_vec3_make(0, 0, 0), options);
-            assert_true((first && variant < 2) || memcmp(&got, &expected[culled], sizeof got) == 0);
+            if (!first || variant >= 2) {
+                assert_memory_equal(&got, &expected[culled], sizeof got);
+            }
         }
         // The maps are of the pixel's centre, whatever the samples.
         pv_hit hit = first_hit(scene, eye, pv_scale(pv_normalize(eye), -1));

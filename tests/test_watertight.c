@@ -121,6 +121,7 @@ typedef enum { SCATTERED, ONE_ORIGIN, PARALLEL, PATTERNS } pattern;
 
 typedef struct {
     shape mesh;
+    size_t *next; // for each corner, the one after it in its ring
     frame placement;
     bool on_lattice, single_precision;
     uint64_t seed;
@@ -130,9 +131,9 @@ typedef struct {
 // margin.
 static pv_vec3 choose_target(trial *run, size_t near)
 {
-    size_t corner = (near + (size_t)random_below(&run->seed, 6)) % (run->mesh.vertices.count - 1);
+    size_t corner = (near + (size_t)random_below(&run->seed, 6)) % run->mesh.vertices.count;
     pv_vec3 target = run->mesh.vertices.items[corner];
-    pv_vec3 edge = pv_sub(run->mesh.vertices.items[corner + 1], target);
+    pv_vec3 edge = pv_sub(run->mesh.vertices.items[run->next[corner]], target);
     int kind = random_below(&run->seed, 4);
     target = pv_add(target, pv_scale(edge, kind == 0 ? 0 : kind == 1 ? 0.5 : random_between(&run->seed, 0, 1)));
     if (random_below(&run->seed, 2)) {
@@ -187,7 +188,8 @@ static void shoot(trial *run, const pv_scene *scene, pattern kind, double distan
     size_t crossed = 0;
     for (size_t i = 0; i < count; i++) {
         if (all.count[i] % 2 != (distance == 0)) {
-            fail_msg("%s kernels, pattern %d: ray %zu from distance %g crosses %d times", pv_isa(), kind, i, distance,
+            fail_msg("%s kernels, pattern %d: the ray from (%a, %a, %a) along (%a, %a, %a) crosses %d times", pv_isa(),
+                     kind, origins[i].x, origins[i].y, origins[i].z, directions[i].x, directions[i].y, directions[i].z,
                      all.count[i]);
         }
         crossed += all.count[i] > 0;
@@ -203,6 +205,14 @@ static void try_solid(size_t solid, size_t scale, size_t inside_count)
     trial run = {
         .seed = 100 * solid + scale, .on_lattice = SOLIDS[solid] == make_lattice, .single_precision = scale % 2};
     SOLIDS[solid](&run.mesh);
+    run.next = zeroed(run.mesh.vertices.count, sizeof *run.next);
+    for (size_t ring = 0, first = 0; ring < run.mesh.ring_sizes.count; ring++) {
+        size_t size = (size_t)run.mesh.ring_sizes.items[ring];
+        for (size_t i = 0; i < size; i++) {
+            run.next[first + i] = first + (i + 1) % size;
+        }
+        first += size;
+    }
     run.placement = random_frame(&run.seed, SCALES[scale]);
     if (run.on_lattice) {
         double step = SCALES[scale] == 1 ? 8 : SCALES[scale];
@@ -226,6 +236,7 @@ static void try_solid(size_t solid, size_t scale, size_t inside_count)
     }
     pv_scene_destroy(scene);
     shape_free(&run.mesh);
+    free(run.next);
 }
 
 static void test_no_ray_leaks(void **state)

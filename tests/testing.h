@@ -26,7 +26,7 @@ static inline double random_between(uint64_t *seed, double low, double high)
 
 static inline int random_below(uint64_t *seed, int limit)
 {
-    return (int)(random_bits(seed) % (uint64_t)limit);
+    return limit > 0 ? (int)(random_bits(seed) % (uint64_t)limit) : 0;
 }
 
 #define assert_near(actual, expected, tolerance)                                                                       \

@@ -91,7 +91,9 @@ PV_INLINE vint vi_lane_numbers(void)
 // The same number, which the compiler cannot see through, and so cannot turn back into a branch.
 PV_INLINE size_t pv_opaque(size_t value)
 {
+#ifndef __clang_analyzer__
     __asm__("" : "+r"(value));
+#endif
     return value;
 }
 

@@ -434,13 +434,14 @@ static void price_branch(pv_branch *branch)
 }
 
 // The depth is at most MAX_SAH_DEPTH plus the logarithm of the count.
-static bool split_fully(workspace *space, const pending *range) // NOLINT(misc-no-recursion)
+static bool split_fully(workspace *space, const pending *range)
 {
     pending sides[2];
+    sides[0].branch = NULL;
     if (!split_once(space, range, sides)) {
         return false;
     }
-    if (!range->branch->sides[0]) {
+    if (!sides[0].branch) {
         price_leaf(space, range->branch);
         return true;
     }
@@ -470,7 +471,7 @@ static bool split_range(void *context, size_t index, int worker)
     return range->branch->count <= level->job_items ? split_fully(space, range) : split_once(space, range, sides);
 }
 
-static void price_large_branches(pv_branch *branch, uint32_t job_items) // NOLINT(misc-no-recursion)
+static void price_large_branches(pv_branch *branch, uint32_t job_items)
 {
     if (branch->count > job_items) {
         price_large_branches(branch->sides[0], job_items);

@@ -27,7 +27,6 @@ typedef struct {
 // ---- Laying out
 
 // The children that `slots` places give to `branch`.
-// NOLINTNEXTLINE(misc-no-recursion): at most PV_LANES deep
 static int gather_children(const pv_branch *branch, int slots, int share, block_plan *children)
 {
     static const vquad_int DESCENDS[3] = {{0, -1, 0, -1}, {0, 0, -1, -1}, {0, 0, 0, 0}}; // by axis and octant
@@ -96,7 +95,7 @@ static pv_ref place_child(layout *plan, const pv_branch *child)
 }
 
 // Depth first, so that a subtree is near its parent in memory. `stacked` entries wait below this node's.
-static bool place_children(layout *plan, size_t node, uint32_t stacked) // NOLINT(misc-no-recursion): see split.simd.c
+static bool place_children(layout *plan, size_t node, uint32_t stacked)
 {
     const pv_branch *branch = plan->blocks.items[node].branch;
     block_plan children[PV_LANES];

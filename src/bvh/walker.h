@@ -130,10 +130,7 @@ PV_INLINE void pv_clip_to_slab(const pv_tree *tree, int axis, vfloat origin, vfl
 PV_INLINE void pv_store_prepared(float *first, bool single, vfloat a, vfloat b, vfloat c, vfloat d)
 {
     if (single) {
-        first[0] = a[0];
-        first[1] = b[0];
-        first[2] = c[0];
-        first[3] = d[0];
+        memcpy(first, (float[4]){a[0], b[0], c[0], d[0]}, 4 * sizeof *first);
     } else {
         v_store_records(first, sizeof(pv_float_ray), a, b, c, d);
     }

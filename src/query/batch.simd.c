@@ -22,7 +22,7 @@ static void trace_tile(pv_batch_worker *worker, const pv_kinship *kinship)
 {
     pv_batch_block *tile = &worker->tile;
     pv_batch_block *queue = &worker->queue;
-    uint32_t doubts[PV_LANES];
+    uint32_t doubts[PV_LANES] = {0};
     if (!kinship->same_origin && !kinship->same_direction) {
         worker->luck.skip = 1;
     }

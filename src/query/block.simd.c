@@ -192,10 +192,9 @@ PV_INLINE void write_flags(bool *flags, const pv_ray_group *group, uint32_t set)
     }
 }
 
-static void store_hits(pv_batch_worker *worker, const stretch *rows, const size_t *list_first)
+static void store_hits(pv_batch_worker *worker, const stretch *rows, pv_hits out, const size_t *list_first)
 {
     const pv_scene *scene = worker->job->scene;
-    pv_hits out = list_first ? worker->job->list->hits : *worker->job->hits;
     bool tamed = rows->block->tamed;
     uint32_t in_order[PV_LANES];
     vi_store(in_order, vi_lane_numbers());
@@ -219,7 +218,7 @@ void pv_store_block(pv_batch_worker *worker, pv_batch_block *block, const size_t
     const pv_rays *rays = &block->rays;
     stretch rows = {block, 0, rays->count, block->quad_step};
     if (job->hits || job->list) {
-        store_hits(worker, &rows, list_first);
+        store_hits(worker, &rows, job->hits ? *job->hits : job->list->hits, list_first);
         return;
     }
     for (uint32_t row = 0; row < rows.end; row += PV_LANES) {

@@ -337,7 +337,7 @@ static void keep_hits(pv_wavefront *front, pv_paths *paths)
     }
 }
 
-void pv_wavefront_trace(pv_wavefront *front, int level, uint32_t least) // NOLINT(misc-no-recursion): max_depth deep
+void pv_wavefront_trace(pv_wavefront *front, int level, uint32_t least)
 {
     const pv_tracing *tracing = front->tracing;
     if (level >= tracing->frame->max_depth || front->levels[level].rays.count < least) {
