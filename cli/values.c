@@ -1,10 +1,9 @@
 #include "values.h"
 
-#include "base/memory.h"
-
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -49,23 +48,6 @@ int find_choice(const char *text, const char *choices)
     return -1;
 }
 
-// The "#" may be left out, because a shell takes it for a comment.
-static bool read_hex_color(const char *text, float color[3])
-{
-    text += *text == '#';
-    size_t length = strlen(text);
-    if ((length != 3 && length != 6) || strspn(text, "0123456789abcdefABCDEF") != length) {
-        return false;
-    }
-    unsigned long digits = strtoul(text, NULL, 16);
-    int bits = length == 3 ? 4 : 8;
-    unsigned long full = (1UL << bits) - 1;
-    for (int i = 0; i < 3; i++) {
-        color[i] = (float)(digits >> (2 - i) * bits & full) / (float)full;
-    }
-    return true;
-}
-
 // Fractions, unless one is above 1: then all must be whole numbers up to 255.
 static bool read_color_numbers(const char *text, float color[3])
 {
@@ -85,18 +67,7 @@ static bool read_color_numbers(const char *text, float color[3])
 
 bool read_color(const char *text, float color[3])
 {
-    // As in CSS.
-    static const struct {
-        const char *names, *hex;
-    } named[] = {{"white", "fff"}, {"black", "000"},    {"gray|grey", "808080"}, {"silver", "c0c0c0"},
-                 {"red", "f00"},   {"green", "008000"}, {"blue", "00f"},         {"yellow", "ff0"},
-                 {"cyan", "0ff"},  {"magenta", "f0f"}};
-    for (size_t i = 0; i < PV_LENGTH(named); i++) {
-        if (find_choice(text, named[i].names) >= 0) {
-            return read_hex_color(named[i].hex, color);
-        }
-    }
-    return read_hex_color(text, color) || read_color_numbers(text, color);
+    return pv_color_from_name(color, text, NULL) == PV_OK || read_color_numbers(text, color);
 }
 
 static bool read_flag(const char *text, void *setting)

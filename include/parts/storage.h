@@ -35,3 +35,6 @@ PV_API bool pv_image_receive(void *image, const pv_band *band);
 
 // Writes the image's colour, with alpha unless all of it is opaque. An existing file is replaced only by a whole one.
 PV_API pv_status pv_image_write_png(const pv_image *image, const char *path, pv_error *error);
+
+// sRGB from 0 to 1, of "#rgb", "#rrggbb" or one of white, black, gray, silver, red, green, blue, yellow, cyan, magenta.
+PV_API pv_status pv_color_from_name(float color[3], const char *name, pv_error *error);
