@@ -131,7 +131,8 @@ typedef struct {
 // margin.
 static pv_vec3 choose_target(trial *run, size_t near)
 {
-    size_t corner = (near + (size_t)random_below(&run->seed, 6)) % run->mesh.vertices.count;
+    size_t corner = near + (size_t)random_below(&run->seed, 6);
+    corner = corner < run->mesh.vertices.count ? corner : near;
     pv_vec3 target = run->mesh.vertices.items[corner];
     pv_vec3 edge = pv_sub(run->mesh.vertices.items[run->next[corner]], target);
     int kind = random_below(&run->seed, 4);
