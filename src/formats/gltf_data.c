@@ -114,7 +114,8 @@ static int hex_digit(char c)
 
 static pv_status decode_percents(pv_word text, pv_bytes *bytes, pv_error *fault)
 {
-    if (!PV_RESERVE(*bytes, text.length + 1)) {
+    *bytes = (pv_bytes){malloc(text.length + 1), 0, text.length + 1};
+    if (!bytes->items) {
         return pv_fail_memory(fault);
     }
     for (const char *at = text.start, *end = at + text.length; at < end; at++) {

@@ -176,8 +176,9 @@ static bool keep_text(json_walk *walk, pv_word *word)
         return true;
     }
     pv_bytes *store = &walk->unescaped;
-    if (!store->items && !pv_allocated(walk->reader, PV_RESERVE(*store, pv_bytes_left(walk->reader)))) {
-        return false;
+    store->items = store->items ? store->items : malloc(pv_bytes_left(walk->reader));
+    if (!store->items) {
+        return pv_allocated(walk->reader, false);
     }
     word->start = memcpy(store->items + store->count, word->start, word->length);
     store->count += word->length;
