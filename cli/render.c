@@ -214,7 +214,7 @@ const cli_command RENDER_COMMAND = {
     .summary = "draw a picture, with depth, normal and face maps",
     .operands = {"SCENE"},
     .usage = "SCENE -o IMAGE.png [OPTIONS]",
-    .description = "Draws an OBJ, STL, PLY, OFF or NFF file; - is standard input.\n"
+    .description = "Draws an OBJ, STL, PLY, OFF, NFF, glTF or CityJSON file; - is standard input.\n"
                    "Existing files are replaced only when every output is whole.",
     .groups = {&OUTPUT_GROUP, &PICTURE_GROUP, &CAMERA_OPTIONS, &COMMON_OPTIONS},
     .run = run_render,
