@@ -32,7 +32,9 @@ typedef struct {
     uint32_t lanes;
     bool in_place; // its pixels are neighbours in a column
     vdouble3 points[2];
-    vfloat3 direction, color;
+    pv_hit_lanes hits;
+    uint32_t inside_out;
+    vfloat3 direction, wound, color;
     pv_surface surface;
 } fragment_group;
 
@@ -60,6 +62,20 @@ PV_INLINE void aim(const tile_shader *shader, fragment_group *group, bool with_p
         v3_add(v3_set(shader->corner), v3_add(v3_scale(v3_set(shader->right), x), v3_scale(v3_set(shader->down), y))));
 }
 
+// Across a large flat face, the group `before` has them already.
+PV_INLINE void find_normals(const pv_shading *shading, fragment_group *group, const fragment_group *before)
+{
+    pv_hits_begin(&group->hits, group->some.lanes[1], group->lanes);
+    group->inside_out = 0;
+    if (before && v_bits(vi_equal(vi_load(group->hits.primitives), vi_load(before->hits.primitives))) == PV_ALL_LANES) {
+        group->wound.x = before->wound.x;
+        group->wound.y = before->wound.y;
+        group->wound.z = before->wound.z;
+    } else {
+        group->wound = pv_face_normals(shading, &group->hits, group->points, &group->inside_out);
+    }
+}
+
 PV_INLINE void expose(tile_shader *shader, const fragment_group *group)
 {
     vint weight = group->some.named.weight;
@@ -69,11 +85,14 @@ PV_INLINE void expose(tile_shader *shader, const fragment_group *group)
         int32_t lanes[3][PV_LANES];
     } light = {{pv_film_units(group->color.x) * weight, pv_film_units(group->color.y) * weight,
                 pv_film_units(group->color.z) * weight}};
-    for (int color = 0; group->in_place && color < 3; color++) {
-        int32_t *sums = shader->light[color] + pixels[0];
-        vi_store(sums, vi_load(sums) + light.vectors[color]);
+    if (group->in_place) {
+        uint32_t first = pixels[0];
+        for (int color = 0; color < 3; color++) {
+            vi_store(shader->light[color] + first, vi_load(shader->light[color] + first) + light.vectors[color]);
+        }
+        return;
     }
-    for (int lane = 0; !group->in_place && lane < PV_LANES; lane++) {
+    for (int lane = 0; lane < PV_LANES; lane++) {
         for (int color = 0; color < 3; color++) {
             shader->light[color][pixels[lane]] += light.lanes[color][lane];
         }
@@ -81,23 +100,24 @@ PV_INLINE void expose(tile_shader *shader, const fragment_group *group)
 }
 
 // A stage at a time over all the groups: each is one long chain of operations, and so the chains overlap.
-static void shade_groups(tile_shader *shader)
+PV_INLINE void run_stages(tile_shader *shader, bool with_points)
 {
-    const pv_tiling *tiling = shader->tile->tiling;
-    const pv_shading *shading = &tiling->shading;
+    const pv_shading *shading = &shader->tile->tiling->shading;
     fragment_group *const first = shader->groups;
     const fragment_group *end = first + shader->group_count;
     for (fragment_group *group = first; group < end; group++) {
-        aim(shader, group, tiling->needs_points);
+        aim(shader, group, with_points);
     }
     for (fragment_group *group = first; group < end; group++) {
-        pv_hit_lanes hits;
-        pv_hits_begin(&hits, group->some.lanes[1], group->lanes);
-        pv_surface_at(&group->surface, shading, &hits, group->points, group->direction);
+        find_normals(shading, group, group > first && !with_points ? group - 1 : NULL);
+    }
+    for (fragment_group *group = first; group < end; group++) {
+        pv_surface_with_normals(&group->surface, shading, &group->hits, group->points, group->direction, group->wound, group->inside_out);
         group->color = pv_ambient_light(shading, &group->surface);
     }
     for (uint32_t i = 0; i < shading->lamp_count; i++) {
-        const pv_lamp lamp = shading->lamps[i];
+        pv_lamp lamp = shading->lamps[i];
+        lamp.directional |= !with_points; // it is already, but now the compiler knows
         for (fragment_group *group = first; group < end; group++) {
             vfloat3 towards =
                 v3_narrow(pv_towards_lamp(&lamp, group->points[0]), pv_towards_lamp(&lamp, group->points[1]));
@@ -109,6 +129,15 @@ static void shade_groups(tile_shader *shader)
         expose(shader, group);
     }
     shader->group_count = 0;
+}
+
+static void shade_groups(tile_shader *shader)
+{
+    if (shader->tile->tiling->needs_points) {
+        run_stages(shader, true);
+    } else {
+        run_stages(shader, false);
+    }
 }
 
 // Lanes that are not in `lanes` must be zero in all but their pixels and primitives.
@@ -206,7 +235,7 @@ PV_INLINE void shade_columns(tile_shader *shader, pv_tile *tile, int layers, boo
     shade_groups(shader);
 }
 
-static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
+__attribute__((noinline)) static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
 {
     const pv_tiling *tiling = shader->tile->tiling;
     bool transparent = tiling->frame->transparent;
@@ -249,6 +278,10 @@ void pv_tile_shade(pv_tile *tile, uint32_t pixels[PV_TILE_PIXELS])
     }
     if (tiling->needs_points) {
         shade_columns(&shader, tile, tiling->color_layers, true);
+    } else if (tiling->color_layers == 1) {
+        shade_columns(&shader, tile, 1, false);
+    } else if (tiling->color_layers == 4) {
+        shade_columns(&shader, tile, 4, false);
     } else {
         shade_columns(&shader, tile, tiling->color_layers, false);
     }

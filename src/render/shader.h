@@ -141,17 +141,17 @@ PV_INLINE void pv_faces_of_hits(uint32_t faces[PV_LANES], const pv_scene *scene,
     }
 }
 
-// What rays along the unit `direction` find at their hits.
-PV_INLINE void pv_surface_at(pv_surface *surface, const pv_shading *shading, pv_hit_lanes *hits,
-                             const vdouble3 point[2], vfloat3 direction)
+// The rest of pv_surface_at, given what pv_face_normals found.
+PV_INLINE void pv_surface_with_normals(pv_surface *surface, const pv_shading *shading, const pv_hit_lanes *hits,
+                             const vdouble3 point[2], vfloat3 direction, vfloat3 wound, uint32_t inside_out)
 {
     const pv_scene *scene = shading->scene;
-    uint32_t inside_out = 0;
-    vfloat3 wound = pv_face_normals(shading, hits, point, &inside_out);
     vfloat facing = v3_dot(wound, direction);
     surface->from_behind = ~v_sign_bits((vint)facing);
     surface->hollow = hits->quadrics & (surface->from_behind ^ inside_out);
-    surface->normal = surface->geometric = pv_flip3(wound, -facing);
+    // Set twice, since a copy may go in narrower pieces, which stall the loads that follow.
+    surface->geometric = pv_flip3(wound, -facing);
+    surface->normal = pv_flip3(wound, -facing);
 
     uint32_t faces[PV_LANES];
     vi_store(surface->materials, vi_set(0));
@@ -190,6 +190,15 @@ PV_INLINE void pv_surface_at(pv_surface *surface, const pv_shading *shading, pv_
         surface->diffuse = query.color;
     }
     surface->mirrored = pv_reflect(direction, surface->normal);
+}
+
+// What rays along the unit `direction` find at their hits.
+PV_INLINE void pv_surface_at(pv_surface *surface, const pv_shading *shading, pv_hit_lanes *hits,
+                             const vdouble3 point[2], vfloat3 direction)
+{
+    uint32_t inside_out = 0;
+    vfloat3 wound = pv_face_normals(shading, hits, point, &inside_out);
+    pv_surface_with_normals(surface, shading, hits, point, direction, wound, inside_out);
 }
 
 // The light that comes from no lamp.
