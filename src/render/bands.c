@@ -19,9 +19,11 @@ enum {
 };
 
 // A band's memory. Buffers are made on demand and the last freed is used first, so few pages are ever touched.
+// The calling thread keeps its own apart, so that they never leave its cache.
 typedef struct band_buffer {
     pv_band band;
     void *encoded;
+    bool is_callers;
     struct band_buffer *next_spare;
 } band_buffer;
 
@@ -36,8 +38,8 @@ typedef struct {
     pthread_mutex_t lock; // of the fields below, and of the job's ray counts
     pthread_cond_t band_finished, band_delivered;
     int32_t taken, delivered;
-    band_buffer **ring; // finished band i is at i % ring_length
-    band_buffer *spares;
+    band_buffer **ring;     // finished band i is at i % ring_length
+    band_buffer *spares[2]; // the other threads', and the calling thread's
 
     // The calling thread's alone.
     pv_error *error;
@@ -141,8 +143,8 @@ static bool deliver_band(band_driver *driver)
     }
     pthread_mutex_lock(&driver->lock);
     *next_to_deliver(driver) = NULL;
-    buffer->next_spare = driver->spares;
-    driver->spares = buffer;
+    buffer->next_spare = driver->spares[buffer->is_callers];
+    driver->spares[buffer->is_callers] = buffer;
     driver->delivered++;
     pthread_cond_broadcast(&driver->band_delivered);
     pthread_mutex_unlock(&driver->lock);
@@ -190,8 +192,8 @@ static bool take_band(band_driver *driver, bool is_caller, int32_t *index, band_
         bool taken = !over && can_take_band(driver);
         if (taken) {
             *index = driver->taken++;
-            *spare = driver->spares;
-            driver->spares = *spare ? (*spare)->next_spare : NULL;
+            *spare = driver->spares[is_caller];
+            driver->spares[is_caller] = *spare ? (*spare)->next_spare : NULL;
         } else if (!over && !is_caller) {
             pthread_cond_wait(&driver->band_delivered, &driver->lock);
         } else if (!over && !*next_to_deliver(driver)) {
@@ -243,6 +245,7 @@ static bool draw_bands(band_driver *driver, band_worker *worker)
         if (!buffer) {
             return false;
         }
+        buffer->is_callers = worker->is_caller;
         draw_band(driver, worker, index, buffer);
     }
     return true;
@@ -304,10 +307,12 @@ static pv_status run_driver(band_driver *driver)
         destroy_buffer(driver->ring[i]);
     }
     free(driver->ring);
-    while (driver->spares) {
-        band_buffer *spare = driver->spares;
-        driver->spares = spare->next_spare;
-        destroy_buffer(spare);
+    for (size_t i = 0; i < PV_LENGTH(driver->spares); i++) {
+        while (driver->spares[i]) {
+            band_buffer *spare = driver->spares[i];
+            driver->spares[i] = spare->next_spare;
+            destroy_buffer(spare);
+        }
     }
     return atomic_load(&driver->status);
 }

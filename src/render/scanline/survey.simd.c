@@ -155,7 +155,8 @@ static bool survey_part(void *context, size_t job, int worker)
     pv_survey_part *part = &survey->parts[job];
     uint32_t base = (uint32_t)job * PV_PART_PRIMITIVES;
     uint32_t end = job_end(job, PV_PART_PRIMITIVES, scene->primitive_count);
-    pv_surface_table table = {malloc((end - base + PV_LANES + 1) * sizeof *table.entries), 0};
+    size_t room = end - base + PV_LANES + 1;
+    pv_surface_table table = {malloc(2 * room * sizeof *table.entries), 0};
     uint32_t *counts = malloc(survey->place_count[PV_DOWN] * sizeof *counts);
     bool whole = table.entries && counts;
     for (uint32_t first = base; whole && first < end; first += PV_LANES) {
@@ -165,9 +166,11 @@ static bool survey_part(void *context, size_t job, int worker)
     }
     if (whole) {
         enter_shapes(&table, survey, &part->shapes, base);
-        part->sorted.entries = survey->entries + base;
-        pv_sort_surfaces(&part->sorted, &table, PV_DOWN, survey->first_place[PV_DOWN], survey->place_count[PV_DOWN],
-                         counts);
+        // Scattered stores are slow in memory that other cores have read, so the table is sorted here and copied.
+        pv_surface_table sorted = {table.entries + room, 0};
+        pv_sort_surfaces(&sorted, &table, PV_DOWN, survey->first_place[PV_DOWN], survey->place_count[PV_DOWN], counts);
+        part->sorted = (pv_surface_table){survey->entries + base, sorted.count};
+        memcpy(part->sorted.entries, sorted.entries, sorted.count * sizeof *sorted.entries);
     }
     free(table.entries);
     free(counts);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { LOOK_AHEAD = 128 }; // entries; another core may have written them
+
 void pv_sort_surfaces(pv_surface_table *sorted, const pv_surface_table *from, pv_sweep sweep, uint32_t first,
                       uint32_t places, uint32_t *counts)
 {
@@ -41,6 +43,7 @@ void pv_admit_surfaces(pv_surface_table *active, const pv_surface_table *sorted,
     const pv_surface_entry *entry = sorted->entries + *next;
     for (const pv_surface_entry *end = sorted->entries + sorted->count;
          entry < end && entry->extent[sweep].first <= place; entry++) {
+        __builtin_prefetch(end - entry > LOOK_AHEAD ? entry + LOOK_AHEAD : entry);
         *added = *entry;
         added += entry->extent[sweep].last >= place;
     }
