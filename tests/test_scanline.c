@@ -367,6 +367,37 @@ static void level_edges_get_as_many_shades_as_upright_ones(void **state)
     }
 }
 
+static void extreme_cameras_and_empty_scenes_draw_something_sane(void **state)
+{
+    (void)state;
+    pv_scene *scenes[] = {plain_jumble(9), commit(pv_builder_create(NULL), PV_FILL_EVENODD)};
+    const double magnitudes[] = {1e-300, 1e-9, 1, 1e9, 1e300};
+    for (int trial = 0; trial < 100; trial++) {
+        const pv_scene *scene = scenes[trial % 20 == 19];
+        double focal = magnitudes[trial % 5];
+        pv_camera camera = {(pv_projection)(trial / 25 % 2),
+                            1 + trial % 3,
+                            1 + trial % 2,
+                            .eye[2] = -magnitudes[trial / 5 % 5],
+                            .right[0] = 1,
+                            .down[1] = 1,
+                            .forward[2] = 1,
+                            .fx = focal,
+                            .fy = focal,
+                            .cx = trial < 50 ? 0 : 1e12};
+        pv_render_options options = SCAN;
+        options.samples = trial % 10 ? 4 : 256;
+        image picture = render(scene, &camera, options);
+        for (size_t i = 0; i < picture.count; i++) {
+            assert_true(picture.all.face[i] >= -1 && picture.all.face[i] < (int32_t)scene->face_count);
+            assert_true(picture.all.face[i] >= 0 ? picture.all.depth[i] >= 0 : picture.all.depth[i] == INFINITY);
+        }
+        image_free(&picture);
+    }
+    pv_scene_destroy(scenes[0]);
+    pv_scene_destroy(scenes[1]);
+}
+
 static pv_render_stats stats_of(const pv_scene *scene, pv_render_options options)
 {
     pv_camera camera = camera_of(scene, (pv_view){.width = 8, .height = 8});
@@ -434,6 +465,7 @@ int main(void)
         cmocka_unit_test(a_point_lands_where_opencv_projects_it),
         cmocka_unit_test(two_triangles_give_the_textbook_spans),
         cmocka_unit_test(level_edges_get_as_many_shades_as_upright_ones),
+        cmocka_unit_test(extreme_cameras_and_empty_scenes_draw_something_sane),
         cmocka_unit_test(auto_takes_rays_only_when_they_are_called_for),
         cmocka_unit_test(a_turntable_keeps_the_model_in_every_frame),
     };

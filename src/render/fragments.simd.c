@@ -18,7 +18,8 @@ typedef struct {
     vfloat x, y, nearness; // sums over the samples; x and y from the pixel's centre
 } fragments;
 
-enum { FLAT_FIELDS = 3, ALL_FIELDS = sizeof(fragments) / sizeof(vint) }; // those that shading needs without points
+// The fields by number. Shading without points needs only the first FLAT_FIELDS.
+enum { PIXELS, PRIMITIVES, WEIGHT, FLAT_FIELDS, ALL_FIELDS = sizeof(fragments) / sizeof(vint) };
 
 typedef union {
     fragments named;
@@ -65,7 +66,7 @@ PV_INLINE void aim(const tile_shader *shader, fragment_group *group, bool with_p
 // Across a large flat face, the group `before` has them already.
 PV_INLINE void find_normals(const pv_shading *shading, fragment_group *group, const fragment_group *before)
 {
-    pv_hits_begin(&group->hits, group->some.lanes[1], group->lanes);
+    pv_hits_begin(&group->hits, group->some.lanes[PRIMITIVES], group->lanes);
     group->inside_out = 0;
     if (before && v_bits(vi_equal(vi_load(group->hits.primitives), vi_load(before->hits.primitives))) == PV_ALL_LANES) {
         group->wound.x = before->wound.x;
@@ -79,7 +80,7 @@ PV_INLINE void find_normals(const pv_shading *shading, fragment_group *group, co
 PV_INLINE void expose(tile_shader *shader, const fragment_group *group)
 {
     vint weight = group->some.named.weight;
-    const uint32_t *pixels = group->some.lanes[0];
+    const uint32_t *pixels = group->some.lanes[PIXELS];
     union {
         vint vectors[3];
         int32_t lanes[3][PV_LANES];
@@ -112,7 +113,8 @@ PV_INLINE void run_stages(tile_shader *shader, bool with_points)
         find_normals(shading, group, group > first && !with_points ? group - 1 : NULL);
     }
     for (fragment_group *group = first; group < end; group++) {
-        pv_surface_with_normals(&group->surface, shading, &group->hits, group->points, group->direction, group->wound, group->inside_out);
+        pv_surface_with_normals(&group->surface, shading, &group->hits, group->points, group->direction, group->wound,
+                                group->inside_out);
         group->color = pv_ambient_light(shading, &group->surface);
     }
     for (uint32_t i = 0; i < shading->lamp_count; i++) {
@@ -235,7 +237,7 @@ PV_INLINE void shade_columns(tile_shader *shader, pv_tile *tile, int layers, boo
     shade_groups(shader);
 }
 
-__attribute__((noinline)) static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
+static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
 {
     const pv_tiling *tiling = shader->tile->tiling;
     bool transparent = tiling->frame->transparent;
@@ -276,6 +278,7 @@ void pv_tile_shade(pv_tile *tile, uint32_t pixels[PV_TILE_PIXELS])
         shader.right[axis] = (float)right;
         shader.down[axis] = (float)down;
     }
+    // The usual counts of samples get loops of their own.
     if (tiling->needs_points) {
         shade_columns(&shader, tile, tiling->color_layers, true);
     } else if (tiling->color_layers == 1) {

@@ -48,6 +48,9 @@ PV_INLINE void pv_columns_between(const pv_tile *tile, vint low, vint high, vint
     columns[1] -= tile->x;
 }
 
+// Widens limits on nearness, so that they never touch a sample that is truly on its surface.
+#define PV_NEARNESS_SLACK (1 + 0x1p-12F)
+
 // Nearness across a tile, from the face's true plane. It is measured from the tile's middle and not from a corner of
 // the face, so faces in one plane round alike and tie. Its limits, from the corners, tame a face seen nearly edge-on.
 typedef struct {
@@ -80,7 +83,7 @@ PV_INLINE uint32_t pv_ramps_of(const pv_tile *tile, const uint32_t primitives[PV
         backs |= vd_bits(vd_less(vd_set(0), factor)) << half * PV_HALF;
     }
     *ramp = (pv_ramp){v_narrow(middle[0], middle[1]), v_narrow(per_column[0], per_column[1]),
-                      v_narrow(per_row[0], per_row[1]), least * (1 - 0x1p-12F), greatest * (1 + 0x1p-12F)};
+                      v_narrow(per_row[0], per_row[1]), least * (2 - PV_NEARNESS_SLACK), greatest * PV_NEARNESS_SLACK};
     return tiling->frame->cull_back ? ~backs & PV_ALL_LANES : PV_ALL_LANES;
 }
 

@@ -29,6 +29,19 @@ PV_INLINE vdouble meet(const pv_tiling *tiling, const quadric_view *view, vdoubl
     return tiling->screen.perspective ? (far - depth) / vd_abs(depth) : far - depth;
 }
 
+// `y` is from the tile's top. A half that has none of `lanes` is skipped.
+PV_INLINE vfloat meet_lanes(const pv_tile *tile, const quadric_view *view, vdouble x, vfloat y, uint32_t lanes)
+{
+    vdouble halves[2] = {0};
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        if (pv_half_bits(lanes, half)) {
+            halves[half] = meet(tile->tiling, view, x, v_widen(y, half) + (double)tile->y);
+        }
+    }
+    return v_narrow(halves[0], halves[1]);
+}
+
 void pv_draw_quadric(pv_tile *tile, const pv_screen_shape *shape)
 {
     const pv_tiling *tiling = tile->tiling;
@@ -46,14 +59,19 @@ void pv_draw_quadric(pv_tile *tile, const pv_screen_shape *shape)
     }
     vint columns[2];
     pv_columns_between(tile, vi_set(shape->box.low[0]), vi_set(shape->box.high[0]), columns);
-    for (int32_t column = columns[0][0]; column <= columns[1][0]; column++) {
-        for (int layer = 0; layer < tiling->layer_count; layer++) {
-            vdouble x = vd_set((double)(tile->x + column) + tiling->offsets[0][layer]);
-            for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
-                vfloat y = v_from_ints(row + vi_lane_numbers()) + tiling->offsets[1][layer];
-                vfloat nearness = v_narrow(meet(tiling, &view, x, v_widen(y, 0) + (double)tile->y),
-                                           meet(tiling, &view, x, v_widen(y, 1) + (double)tile->y));
-                pv_keep_nearer(pv_tile_column(tile, column) + layer, row, v_less(v_set(0), nearness), nearness,
+    vfloat nearest = v_set(shape->nearness[1] * PV_NEARNESS_SLACK);
+    for (int layer = 0; layer < tiling->layer_count; layer++) {
+        for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
+            vint lines = pv_scan_lines(tile, row, layer);
+            vmask in_box =
+                vi_less(vi_set(shape->box.low[1] - 2), lines) & vi_less(lines, vi_set(shape->box.high[1] + 2));
+            vfloat y = v_from_ints(row + vi_lane_numbers()) + tiling->offsets[1][layer];
+            for (int32_t column = columns[0][0]; column <= columns[1][0]; column++) {
+                pv_samples *samples = pv_tile_column(tile, column) + layer;
+                vmask open = in_box & v_at_most(v_load(samples->nearness + row), nearest);
+                vdouble x = vd_set((double)(tile->x + column) + tiling->offsets[0][layer]);
+                vfloat nearness = meet_lanes(tile, &view, x, y, v_bits(open));
+                pv_keep_nearer(samples, row, open & v_less(v_set(0), nearness), nearness,
                                vi_set((int32_t)shape->primitive));
             }
         }

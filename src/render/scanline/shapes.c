@@ -85,6 +85,13 @@ static void grow_box(pv_screen_box *box, int32_t x, int32_t y)
     }
 }
 
+static void grow_nearness(pv_screen_shape *shape, const pv_screen *screen, const pv_screen_point *point)
+{
+    float nearness = point->weight > 0 ? (float)((screen->far - point->depth) / point->weight) : INFINITY;
+    shape->nearness[0] = nearness < shape->nearness[0] ? nearness : shape->nearness[0];
+    shape->nearness[1] = nearness > shape->nearness[1] ? nearness : shape->nearness[1];
+}
+
 // Appends the ring in scratch[0].
 static bool keep_ring(pv_shape_list *list, const pv_screen *screen, pv_screen_shape *shape)
 {
@@ -101,9 +108,7 @@ static bool keep_ring(pv_shape_list *list, const pv_screen *screen, pv_screen_sh
         ys[i] = snap(screen, point->y, point->weight);
         grow_box(&ring.box, xs[i], ys[i]);
         if (shape->ring_count == 0) {
-            float nearness = (float)((screen->far - point->depth) / fabs(point->weight));
-            shape->nearness[0] = nearness < shape->nearness[0] ? nearness : shape->nearness[0];
-            shape->nearness[1] = nearness > shape->nearness[1] ? nearness : shape->nearness[1];
+            grow_nearness(shape, screen, point);
         }
     }
     xs[count] = xs[0];
@@ -179,6 +184,7 @@ static bool add_quadric(pv_shape_list *list, const pv_screen *screen, const pv_s
         pv_screen_point point =
             pv_screen_project(screen, pv_vec3_make(ends[corner & 1].x, ends[corner >> 1 & 1].y, ends[corner >> 2].z));
         all_outside &= outcode(&point, screen->window);
+        grow_nearness(shape, screen, &point);
         if (point.weight > 0) {
             grow_box(&shape->box, snap(screen, point.x, point.weight), snap(screen, point.y, point.weight));
             continue;

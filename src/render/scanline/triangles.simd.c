@@ -287,6 +287,18 @@ static void draw_near_to_far(pv_tile *tile, triangle_batch *batches, uint32_t co
     }
 }
 
+// Another core may have projected the corners.
+PV_INLINE void prefetch(const pv_survey *survey, const uint32_t primitives[PV_LANES])
+{
+    const pv_scene *scene = survey->tiling.frame->scene;
+    for (int lane = 0; lane < PV_LANES; lane++) {
+        __builtin_prefetch(&scene->planes[primitives[lane]]);
+        for (int corner = 0; corner < 3; corner++) {
+            __builtin_prefetch(&survey->vertices[scene->primitives[primitives[lane]].vertex[corner]]);
+        }
+    }
+}
+
 void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primitives, uint32_t count, void *scratch)
 {
     triangle_batch *batches = scratch;
@@ -294,6 +306,9 @@ void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primiti
     for (uint32_t first = 0; first < count;) {
         uint32_t ready = 0;
         for (; first < count && ready < PV_TRIANGLE_SCRATCH / sizeof *batches; first += PV_LANES, ready++) {
+            if (first + PV_LANES < count) {
+                prefetch(survey, primitives + first + PV_LANES);
+            }
             set_up(&batches[ready], tile, survey, primitives + first, pv_first_lanes(count - first));
         }
         draw_near_to_far(tile, batches, ready);
