@@ -87,7 +87,7 @@ double pv_depth_scale(const pv_scene *scene, const pv_camera *cameras, int32_t c
     for (int32_t i = 0; scene && cameras && i < count; i++) {
         farthest = fmax(farthest, farthest_depth(scene, &cameras[i]));
     }
-    double limit = farthest > 0 ? UINT16_MAX * scene->scale / farthest : 0;
+    double limit = scene && farthest > 0 ? UINT16_MAX * scene->scale / farthest : 0;
     if (!isnormal(limit)) {
         return 1; // nothing lies in front of the eye
     }

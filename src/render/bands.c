@@ -307,7 +307,7 @@ static pv_status run_driver(band_driver *driver)
         destroy_buffer(driver->ring[i]);
     }
     free(driver->ring);
-    for (size_t i = 0; i < PV_LENGTH(driver->spares); i++) {
+    for (size_t i = 0; i < 2; i++) {
         while (driver->spares[i]) {
             band_buffer *spare = driver->spares[i];
             driver->spares[i] = spare->next_spare;
