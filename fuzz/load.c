@@ -1,22 +1,10 @@
 // Saves the input as house.ENDING among the sample files, and takes it through loading, commit and a tiny picture.
 // A material library or a picture is reached through the model that names it.
 
+#include "input.h"
 #include "polyvis.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-static void save(const uint8_t *bytes, size_t size)
-{
-    remove("house." ENDING); // some file systems flush a file that is overwritten
-    FILE *file = fopen("house." ENDING, "wb");
-    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0) {
-        abort();
-    }
-}
 
 static bool ignore_band(void *context, const pv_band *band)
 {
