@@ -98,6 +98,11 @@ static void look_up(const pv_shape_index *index, const pv_point_block *block)
         pending_count = kept;
     }
     for (size_t i = 0; i < leaf_count; i++) {
+        const int32_t *group = words + (links[at_leaf[i]] >> 1) + 1;
+        __builtin_prefetch(block->shapes->corners.items +
+                           (group[PV_GROUP_EDGES] >> 2) * (group[PV_GROUP_EDGE_COUNT] > 0));
+    }
+    for (size_t i = 0; i < leaf_count; i++) {
         int32_t point = at_leaf[i];
         links[point] = answer_in_leaf(block->shapes, words + (links[point] >> 1), block->points[point]);
     }

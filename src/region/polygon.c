@@ -25,6 +25,11 @@ static pv_status check_sizes(const int32_t *sizes, size_t count, size_t total, c
     return sum == total ? PV_OK : pv_fail(error, PV_ERROR_ARGUMENT, "%s add up to %zu, not %zu", name, sum, total);
 }
 
+static inline pv_vec3 corner_of(const pv_rings *rings, size_t row)
+{
+    return rings->dimensions == 3 ? pv_reals_row(&rings->corners, row, 3) : pv_reals_row(&rings->corners, row, 2);
+}
+
 // Puts the defaults in place.
 static pv_status check_rings(pv_rings *rings, pv_error *error)
 {
@@ -38,11 +43,10 @@ static pv_status check_rings(pv_rings *rings, pv_error *error)
     }
     pv_status status = pv_check_rows(&rings->corners, rings->corner_count, rings->dimensions, "corners", error);
     for (size_t i = 0; status == PV_OK && i < rings->corner_count; i++) {
-        for (int axis = 0; axis < rings->dimensions; axis++) {
-            if (!pv_is_coordinate(pv_row_number(&rings->corners, i, axis))) {
-                return pv_fail(error, PV_ERROR_ARGUMENT, "corner %zu is not finite, or is larger than %g", i,
-                               PV_MAX_COORDINATE);
-            }
+        pv_vec3 corner = corner_of(rings, i);
+        if (!pv_is_coordinate(corner.x) || !pv_is_coordinate(corner.y) || !pv_is_coordinate(corner.z)) {
+            return pv_fail(error, PV_ERROR_ARGUMENT, "corner %zu is not finite, or is larger than %g", i,
+                           PV_MAX_COORDINATE);
         }
     }
     return status ? status
@@ -59,8 +63,6 @@ typedef struct {
 static pv_status add_polygon(pv_shapes *shapes, ring_supply *supply, size_t ring_count, int32_t region, pv_error *error)
 {
     const pv_rings rings = supply->rings;
-    int x = (supply->axis + 1) % 3;
-    int y = (supply->axis + 2) % 3;
     for (size_t ring = 0; ring < ring_count; ring++) {
         size_t count = rings.ring_sizes ? (size_t)rings.ring_sizes[supply->next_ring++] : rings.corner_count;
         pv_error failure;
@@ -69,7 +71,8 @@ static pv_status add_polygon(pv_shapes *shapes, ring_supply *supply, size_t ring
             return pv_fail(error, failure.status, "%s", failure.message);
         }
         for (size_t i = 0, row = supply->next_corner; i < count; i++, row++) {
-            corners[i] = (pv_vec2){pv_row_number(&rings.corners, row, x), pv_row_number(&rings.corners, row, y)};
+            pv_vec3 corner = corner_of(&rings, row);
+            corners[i] = supply->axis == 2 ? (pv_vec2){corner.x, corner.y} : pv_drop_axis(&corner, supply->axis);
         }
         supply->next_corner += count;
         pv_shapes_end_ring(shapes, count, region, ring > 0);
@@ -99,7 +102,7 @@ static pv_status find_plane(const pv_rings *rings, pv_projection_plane *plane, p
     }
     pv_bounds bounds = pv_bounds_empty();
     for (size_t i = 0; i < count; i++) {
-        corners[i] = pv_row_point(&rings->corners, i);
+        corners[i] = corner_of(rings, i);
         pv_bounds_add(&bounds, corners[i]);
     }
     pv_vec3 normal;
@@ -111,7 +114,7 @@ static pv_status find_plane(const pv_rings *rings, pv_projection_plane *plane, p
                                                : "the polygon's corners do not lie in one plane");
     }
     // The slab that holds the corners is twice the tolerance thick, and the first may lie on either face of it.
-    *plane = (pv_projection_plane){axis_to_drop(normal), pv_row_point(&rings->corners, 0), pv_direction_of(normal),
+    *plane = (pv_projection_plane){axis_to_drop(normal), corner_of(rings, 0), pv_direction_of(normal),
                                    2 * PV_PLANAR_TOLERANCE * pv_length(pv_sub(bounds.high, bounds.low)),
                                    fmax(pv_sum_norm(bounds.low), pv_sum_norm(bounds.high))};
     return PV_OK;

@@ -18,7 +18,7 @@ enum {
 
 pv_status pv_check_rows(pv_reals *rows, size_t count, int numbers, const char *name, pv_error *error)
 {
-    ptrdiff_t packed = numbers * (ptrdiff_t)(rows->type == PV_FLOAT32 ? sizeof(float) : sizeof(double));
+    ptrdiff_t packed = pv_reals_row_size(rows, (size_t)numbers);
     rows->stride = rows->stride ? rows->stride : packed;
     const char *problem = count > 0 && !rows->data                          ? "are NULL"
                           : (unsigned)rows->type > PV_FLOAT32               ? "are neither PV_FLOAT64 nor PV_FLOAT32"
@@ -87,9 +87,12 @@ static const pv_vec2 *load_block(const batch *work, size_t first, size_t count, 
         (uintptr_t)rows.data % sizeof(double) == 0) {
         return (const pv_vec2 *)rows.data + first;
     }
-    for (size_t i = 0; i < count; i++) {
-        copy[i] = plane ? project(plane, pv_row_point(&rows, first + i), rows.type)
-                        : (pv_vec2){pv_row_number(&rows, first + i, 0), pv_row_number(&rows, first + i, 1)};
+    for (size_t i = 0; plane && i < count; i++) {
+        copy[i] = project(plane, pv_reals_row(&rows, first + i, 3), rows.type);
+    }
+    for (size_t i = 0; !plane && i < count; i++) {
+        pv_vec3 point = pv_reals_row(&rows, first + i, 2);
+        copy[i] = (pv_vec2){point.x, point.y};
     }
     for (size_t i = count; i % PV_POINT_PADDING != 0; i++) {
         copy[i] = (pv_vec2){NAN, NAN};

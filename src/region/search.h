@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "geom/reals.h"
 #include "region/shapes.h"
 
 // A planar polygon in space is seen along `axis`, which drops a coordinate and rounds nothing.
@@ -26,21 +27,3 @@ pv_status pv_search_points(const pv_search *search, const pv_reals *points, size
 
 // Checks the type and spells out the stride.
 pv_status pv_check_rows(pv_reals *rows, size_t count, int numbers, const char *name, pv_error *error);
-
-static inline double pv_row_number(const pv_reals *rows, size_t row, int index)
-{
-    const char *at = (const char *)rows->data + (ptrdiff_t)row * rows->stride;
-    if (rows->type == PV_FLOAT32) {
-        float single = 0;
-        __builtin_memcpy(&single, at + (size_t)index * sizeof single, sizeof single);
-        return single;
-    }
-    double value = 0;
-    __builtin_memcpy(&value, at + (size_t)index * sizeof value, sizeof value);
-    return value;
-}
-
-static inline pv_vec3 pv_row_point(const pv_reals *rows, size_t row)
-{
-    return pv_vec3_make(pv_row_number(rows, row, 0), pv_row_number(rows, row, 1), pv_row_number(rows, row, 2));
-}

@@ -1,8 +1,8 @@
 // Rays from a table or a camera, through a query, into a table: one batch after another.
 
 #include "base/error.h"
+#include "geom/reals.h"
 #include "scene/camera.h"
-#include "scene/scene.h"
 #include "tables/writer.h"
 
 #include <inttypes.h>
@@ -41,15 +41,11 @@ typedef struct {
     int32_t *ignore;
 } caster;
 
-static size_t real_size(pv_real_type type)
-{
-    return type == PV_FLOAT32 ? sizeof(float) : sizeof(double);
-}
-
 static void add_reals(pv_results *results, const void *data, pv_real_type type, int width)
 {
     for (int i = 0; data && i < width; i++) {
-        pv_reals rows = {data, type, (ptrdiff_t)((size_t)width * real_size(type))};
+        pv_reals rows = {data, type, 0};
+        rows.stride = pv_reals_row_size(&rows, (size_t)width);
         results->columns[results->column_count++] = pv_real_column(rows, i);
     }
 }
@@ -140,7 +136,7 @@ static pv_status begin_output(caster *cast, pv_shape rays, pv_error *error)
     for (int i = 0; all && i < rays.dimensions; i++) {
         ray_count *= rays.sizes[i];
     }
-    bool ids_fit = cast->scene->face_count <= FLOAT_WHOLE_NUMBERS && ray_count <= FLOAT_WHOLE_NUMBERS;
+    bool ids_fit = pv_scene_face_count(cast->scene) <= FLOAT_WHOLE_NUMBERS && ray_count <= FLOAT_WHOLE_NUMBERS;
     return pv_writer_begin_npy(&cast->writer, cast->type == PV_FLOAT32 && ids_fit ? PV_AS_FLOAT32 : PV_AS_FLOAT64,
                                all ? (pv_shape){.dimensions = -1} : rays, 8 + all + 3 * cast->options.barycentric,
                                error);
@@ -158,9 +154,9 @@ static pv_status begin(caster *cast, size_t capacity, pv_real_type type, pv_shap
 
 static pv_status read_ignored_faces(const pv_table *table, int32_t *faces, pv_error *error)
 {
+    pv_reals column = pv_table_field(table, IGNORE);
     for (size_t i = 0; i < table->count; i++) {
-        size_t at = i * (size_t)RAYS.field_count + IGNORE;
-        double face = table->type == PV_FLOAT32 ? ((float *)table->values)[at] : ((double *)table->values)[at];
+        double face = pv_reals_row(&column, i, 1).x;
         if (!(face >= -1 && face <= INT32_MAX && face == floor(face))) {
             return pv_fail(error, PV_ERROR_FORMAT, "%s:%s%" PRId64 ": ignore is %g, but must be a face id or -1",
                            table->source.name, table->is_npy ? " row " : "",

@@ -269,7 +269,7 @@ static pv_status check_is_text(const pv_source *source, pv_error *error)
         problem = "is gzipped; pipe it through zcat, and give - as its name";
     } else if (memcmp(at, "PK\3\4", 4) == 0) {
         problem = "is a workbook, an NPZ file or another ZIP archive; save the table as CSV or NPY";
-    } else if (memchr(at, 0, size < 256 ? size : 256)) {
+    } else if (memchr(at, 0, size < 8 ? size : 8)) {
         problem = "is neither NPY nor UTF-8 text; save it as CSV in UTF-8";
     }
     return problem ? pv_fail(error, PV_ERROR_FORMAT, "%s: the file %s", source->name, problem) : PV_OK;
