@@ -3,25 +3,11 @@
 
 #pragma once
 
-#include "bvh/tree.h"
+#include "bvh/partition.h"
 
 #define pv_binary_tree_build PV_ISA_NAME(pv_binary_tree_build)
 #define pv_leaf_list_build PV_ISA_NAME(pv_leaf_list_build)
 #define pv_binary_tree_free PV_ISA_NAME(pv_binary_tree_free)
-
-// A box is its low corner and its negated high corner, so that one minimum joins two.
-typedef union {
-    vbox box;
-    vquad half[2];
-    struct {
-        float low[3];
-        float size; // the sum of its sides: a fourth axis to split on, which parts huge faces from tiny ones
-        float negated_high[3];
-        uint32_t tag; // the primitive, and in the top two bits its pv_item_kind
-    };
-} pv_item;
-
-typedef enum { PV_ITEM_TRIANGLE, PV_ITEM_QUADRIC, PV_ITEM_POLYGON } pv_item_kind;
 
 typedef struct pv_branch {
     pv_item bounds;
@@ -49,32 +35,3 @@ bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threa
 // Likewise, but only packs neighbours into leaves: in the scene's order, or by least z when `sorted`.
 bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, bool sorted);
 void pv_binary_tree_free(pv_binary_tree *tree);
-
-PV_INLINE uint32_t pv_item_primitive(const pv_item *item)
-{
-    return item->tag & 0x3fffffffU;
-}
-
-PV_INLINE pv_item_kind pv_item_kind_of(const pv_item *item)
-{
-    return (pv_item_kind)(item->tag >> 30);
-}
-
-// Half of the surface area.
-PV_INLINE float pv_item_area(pv_item item)
-{
-    float x = item.low[0] + item.negated_high[0];
-    float y = item.low[1] + item.negated_high[1];
-    float z = item.low[2] + item.negated_high[2];
-    return x * (y + z) + y * z;
-}
-
-PV_INLINE float pv_item_reach(const pv_item *item)
-{
-    float reach = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        reach = reach > -item->low[axis] ? reach : -item->low[axis];
-        reach = reach > -item->negated_high[axis] ? reach : -item->negated_high[axis];
-    }
-    return reach;
-}

@@ -3,17 +3,12 @@
 #include "base/parallel.h"
 
 enum {
-    MAX_BINS = 32,
-    SPLIT_AXES = 4,     // x, y, z and size
-    SAMPLE_ITEMS = 512, // a larger range is binned from a sample of about this many
     MAX_SAH_DEPTH = 64, // below it ranges are halved, which bounds the depth for any input
     CHUNK_BRANCHES = 1024,
     ITEMS_PER_JOB = 8192,
-    LEAF_WEIGHT = PV_LANES - 2, // what a leaf usually holds, in triangles
 };
 
-// By pv_item_kind. Costs are relative to a step through a node.
-static const uint32_t ITEM_WEIGHTS[] = {1, 2, LEAF_WEIGHT, 0};
+// By pv_item_kind, relative to a step through a node.
 static const float LEAF_COSTS[] = {1.3F, 2.0F, 1.3F};
 
 struct pv_branch_chunk {
@@ -36,31 +31,15 @@ typedef struct {
     pv_branch_chunk *chunks;
 } workspace;
 
-PV_INLINE pv_item empty_bounds(void)
-{
-    return (pv_item){.box = INFINITY - (vbox){0}};
-}
-
-// Twice the centre, and the size.
-PV_INLINE vquad item_key(pv_item item)
-{
-    return item.half[0] - (vquad)((vquad_int)item.half[1] & (vquad_int){-1, -1, -1, 0});
-}
-
-PV_INLINE vbox key_bounds(vquad key)
-{
-    return vbox_join(key, -key);
-}
-
 static pv_item make_item(const pv_scene *scene, uint32_t index)
 {
     pv_primitive primitive = scene->primitives[index];
-    pv_item item = empty_bounds();
+    pv_item item = pv_empty_bounds();
     pv_item_kind kind = PV_ITEM_TRIANGLE;
     if (pv_is_triangle(primitive)) {
         for (int corner = 0; corner < 3; corner++) {
             pv_vec3 vertex = scene->vertices[primitive.vertex[corner]];
-            item.box = vbox_min(item.box, key_bounds((vquad){(float)vertex.x, (float)vertex.y, (float)vertex.z, 0}));
+            item.box = vbox_min(item.box, pv_key_bounds((vquad){(float)vertex.x, (float)vertex.y, (float)vertex.z, 0}));
         }
     } else {
         pv_vec3 low;
@@ -105,11 +84,11 @@ static bool reserve(workspace *space)
 
 static pending start_branch(workspace *space, uint32_t first, uint32_t count, int depth)
 {
-    pv_item bounds = empty_bounds();
-    pv_item centers = empty_bounds();
+    pv_item bounds = pv_empty_bounds();
+    pv_item centers = pv_empty_bounds();
     for (const pv_item *item = space->items + first; item < space->items + first + count; item++) {
         bounds.box = vbox_min(bounds.box, item->box);
-        centers.box = vbox_min(centers.box, key_bounds(item_key(*item)));
+        centers.box = vbox_min(centers.box, pv_key_bounds(pv_item_key(*item)));
     }
     pv_branch *branch = &space->chunks->branches[space->chunks->branch_count++];
     branch->bounds = bounds;
@@ -117,171 +96,6 @@ static pending start_branch(workspace *space, uint32_t first, uint32_t count, in
     branch->first = first;
     branch->count = count;
     return (pending){.centers = centers, .branch = branch, .depth = depth};
-}
-
-// ---- Choosing a split
-
-typedef struct {
-    vquad low, bins_per_unit;
-    int bin_count;
-} binning;
-
-typedef struct {
-    pv_item bounds[SPLIT_AXES][MAX_BINS];
-    uint32_t weights[SPLIT_AXES][MAX_BINS];
-} bin_table;
-
-PV_INLINE vquad_int bins_of(const binning *grid, pv_item item)
-{
-    return __builtin_convertvector((item_key(item) - grid->low) * grid->bins_per_unit, vquad_int);
-}
-
-PV_INLINE void fill_bins(bin_table *bins, const binning *grid, int axes, const pv_item *items, uint32_t count)
-{
-    for (int axis = 0; axis < axes; axis++) {
-        for (int bin = 0; bin < grid->bin_count; bin++) {
-            bins->bounds[axis][bin] = empty_bounds();
-        }
-    }
-    memset(bins->weights, 0, sizeof bins->weights);
-    // An odd stride does not fall in step with the rows of a regular mesh.
-    uint32_t stride = count / SAMPLE_ITEMS | 1;
-    for (uint32_t i = 0; i < count; i += stride) {
-        pv_item item = items[i];
-        vquad_int bin = bins_of(grid, item);
-        uint32_t weight = ITEM_WEIGHTS[pv_item_kind_of(&items[i])];
-#pragma GCC unroll 4
-        for (int axis = 0; axis < axes; axis++) {
-            pv_item *bounds = &bins->bounds[axis][bin[axis]];
-            bounds->box = vbox_min(bounds->box, item.box);
-            bins->weights[axis][bin[axis]] += weight;
-        }
-    }
-}
-
-// The cost of each of PV_LANES boxes with its items; infinite for an empty one.
-PV_INLINE vfloat side_costs(const pv_item *bounds, const uint32_t *weights)
-{
-    uint32_t index[PV_LANES];
-    vi_store(index, vi_lane_numbers());
-    vfloat low[4];
-    vfloat high[4];
-    v_load_records(low, &bounds->half[0], sizeof *bounds, index);
-    v_load_records(high, &bounds->half[1], sizeof *bounds, index);
-    vfloat x = low[0] + high[0];
-    vfloat y = low[1] + high[1];
-    vfloat z = low[2] + high[2];
-    vfloat weight = v_from_ints(vi_load(weights));
-    vfloat leaves = weight + 0.5F * LEAF_WEIGHT; // the last leaf is seldom full
-    return v_select(v_less(v_set(0), weight), (x * (y + z) + y * z) * leaves, v_set(INFINITY));
-}
-
-// The cheapest cut on one axis, if it beats `best`: bins up to `*last_bin` go to the first side.
-static bool sweep_bins(const bin_table *bins, int axis, int bin_count, float *best, int *last_bin)
-{
-    pv_item bounds[2][MAX_BINS];
-    uint32_t weights[2][MAX_BINS];
-    pv_item below = empty_bounds();
-    pv_item above = empty_bounds();
-    uint32_t weight_below = 0;
-    uint32_t weight_above = 0;
-    for (int bin = 0; bin < bin_count; bin++) {
-        int mirror = bin_count - 1 - bin;
-        bounds[1][mirror] = above;
-        weights[1][mirror] = weight_above;
-        above.box = vbox_min(above.box, bins->bounds[axis][mirror].box);
-        weight_above += bins->weights[axis][mirror];
-        below.box = vbox_min(below.box, bins->bounds[axis][bin].box);
-        weight_below += bins->weights[axis][bin];
-        bounds[0][bin] = below;
-        weights[0][bin] = weight_below;
-    }
-    bool better = false;
-    for (int bin = 0; bin < bin_count; bin += PV_LANES) {
-        vfloat costs = side_costs(&bounds[0][bin], &weights[0][bin]) + side_costs(&bounds[1][bin], &weights[1][bin]);
-        float least = -v_greatest(-costs);
-        if (least < *best) {
-            *best = least;
-            *last_bin = bin + __builtin_ctz(v_bits(v_equal(costs, v_set(least))));
-            better = true;
-        }
-    }
-    return better;
-}
-
-// Swapping every item, whichever side it goes to, leaves no branch to mispredict.
-PV_INLINE uint32_t place_item(pv_item *items, uint32_t index, uint32_t first_count, bool goes_first)
-{
-    vbox item = items[index].box;
-    items[index].box = items[first_count].box;
-    items[first_count].box = item;
-    return first_count + goes_first;
-}
-
-// The items with (key - low) * scale < cut go first.
-static uint32_t partition_at(pv_item *items, uint32_t count, int axis, float low, float scale, float cut)
-{
-    uint32_t first_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        float key = axis < 3 ? items[i].low[axis] - items[i].negated_high[axis] : items[i].size;
-        first_count = place_item(items, i, first_count, (key - low) * scale < cut);
-    }
-    return first_count;
-}
-
-// Returns how many items went to the first side: 0 when no cut parts them.
-static uint32_t partition_by_area(pv_item *items, const pending *range)
-{
-    uint32_t count = range->branch->count;
-    binning grid = {.low = range->centers.half[0], .bin_count = count > 128 ? MAX_BINS : 16};
-    vquad spread = -(range->centers.half[0] + range->centers.half[1]);
-    for (int axis = 0; axis < SPLIT_AXES; axis++) {
-        grid.bins_per_unit[axis] = spread[axis] > 1e-30F ? 0.9999F * (float)grid.bin_count / spread[axis] : 0;
-    }
-    bin_table bins;
-    // Size is worth a look only where some item is far larger than another, and about as large as the whole.
-    vquad sides = -(range->branch->bounds.half[0] + range->branch->bounds.half[1]);
-    int axes = 2 * spread[3] > sides[0] + sides[1] + sides[2] ? SPLIT_AXES : 3;
-    if (axes == 3) {
-        fill_bins(&bins, &grid, 3, items, count);
-    } else {
-        fill_bins(&bins, &grid, SPLIT_AXES, items, count);
-    }
-    float best = INFINITY;
-    int best_axis = -1;
-    int last_bin = 0;
-    for (int axis = 0; axis < axes; axis++) {
-        if (sweep_bins(&bins, axis, grid.bin_count, &best, &last_bin)) {
-            best_axis = axis;
-        }
-    }
-    if (best_axis < 0) {
-        return 0;
-    }
-    return partition_at(items, count, best_axis, grid.low[best_axis], grid.bins_per_unit[best_axis],
-                        (float)(last_bin + 1));
-}
-
-// A few polygons become siblings however they are split, so a search would be wasted on them.
-static uint32_t partition_in_the_middle(pv_item *items, const pending *range)
-{
-    vquad spread = -(range->centers.half[0] + range->centers.half[1]);
-    int axis = pv_dominant_axis(pv_vec3_make(spread[0], spread[1], spread[2]));
-    return partition_at(items, range->branch->count, axis, range->centers.low[axis], 2, spread[axis]);
-}
-
-// The items of the first one's kind go first.
-static uint32_t partition_by_kind(pv_item *items, uint32_t count)
-{
-    pv_item_kind kind = pv_item_kind_of(&items[0]);
-    uint32_t same = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        same += pv_item_kind_of(&items[i]) == kind;
-    }
-    for (uint32_t i = 0, placed = 0; same < count && i < count; i++) {
-        placed = place_item(items, i, placed, pv_item_kind_of(&items[i]) == kind);
-    }
-    return same;
 }
 
 // Puts up to PV_LANES triangles into the leaf's vertices and corners, welding equal positions.
@@ -355,23 +169,25 @@ static bool split_once(workspace *space, const pending *range, pending sides[2])
     }
     // A leaf holds one kind. Parting the kinds early keeps a few polygons from scattering the triangles among them.
     if (count <= 2 * PV_LANES) {
-        first_count = partition_by_kind(items, count);
+        first_count = pv_partition_by_kind(items, count);
         if (first_count == count && fits_a_leaf(space, items, count)) {
             keep_leaf(space, branch);
             return true;
         }
     }
     if (first_count == count && count <= PV_HALF && pv_item_kind_of(items) == PV_ITEM_POLYGON) {
-        first_count = partition_in_the_middle(items, range);
+        // A few polygons become siblings however they are split, so a search would be wasted on them.
+        first_count = pv_partition_in_the_middle(items, count, &range->centers);
     } else if (first_count == count) {
-        first_count = range->depth < MAX_SAH_DEPTH ? partition_by_area(items, range) : 0;
+        first_count =
+            range->depth < MAX_SAH_DEPTH ? pv_partition_by_area(items, count, &branch->bounds, &range->centers) : 0;
     }
     if (first_count == 0 || first_count == count) {
         first_count = count > 2 * PV_LANES ? count / 2 / PV_LANES * PV_LANES : count / 2;
     }
     sides[0] = start_branch(space, branch->first, first_count, range->depth + 1);
     sides[1] = start_branch(space, branch->first + first_count, count - first_count, range->depth + 1);
-    vquad apart = item_key(sides[1].branch->bounds) - item_key(sides[0].branch->bounds);
+    vquad apart = pv_item_key(sides[1].branch->bounds) - pv_item_key(sides[0].branch->bounds);
     branch->axis = pv_dominant_axis(pv_vec3_make(apart[0], apart[1], apart[2]));
     bool reversed = apart[branch->axis] < 0;
     branch->sides[0] = sides[reversed].branch;
