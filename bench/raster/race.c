@@ -123,6 +123,7 @@ static pv_scene *load(const char *path)
     pv_error error;
     pv_scene *scene = pv_scene_load(path, NULL, &error);
     require(scene, error.message);
+    require(!scene->polygon_count && !scene->quadric_count, "llvmpipe needs a mesh of triangles and quads");
     return scene;
 }
 

@@ -37,7 +37,7 @@ typedef struct {
 
     pthread_mutex_t lock; // of the fields below, and of the job's ray counts
     pthread_cond_t band_finished, band_delivered;
-    int32_t taken, delivered;
+    int32_t taken, delivered, buffer_count;
     band_buffer **ring;     // finished band i is at i % ring_length
     band_buffer *spares[2]; // the other threads', and the calling thread's
 
@@ -180,6 +180,17 @@ static void await_finished_band(band_driver *driver)
 
 // ---- Every thread's work
 
+// Needs the lock. NULL when a new buffer is to be made, which stops once there are enough to fill the ring.
+static band_buffer *take_spare(band_driver *driver, bool is_caller)
+{
+    bool borrows = !driver->spares[is_caller] && driver->buffer_count == driver->ring_length;
+    band_buffer **spares = &driver->spares[is_caller != borrows];
+    band_buffer *spare = *spares;
+    *spares = spare ? spare->next_spare : NULL;
+    driver->buffer_count += !spare;
+    return spare;
+}
+
 // False when this thread has no more to do. For the calling thread, that is once every band has been delivered.
 static bool take_band(band_driver *driver, bool is_caller, int32_t *index, band_buffer **spare)
 {
@@ -192,8 +203,7 @@ static bool take_band(band_driver *driver, bool is_caller, int32_t *index, band_
         bool taken = !over && can_take_band(driver);
         if (taken) {
             *index = driver->taken++;
-            *spare = driver->spares[is_caller];
-            driver->spares[is_caller] = *spare ? (*spare)->next_spare : NULL;
+            *spare = take_spare(driver, is_caller);
         } else if (!over && !is_caller) {
             pthread_cond_wait(&driver->band_delivered, &driver->lock);
         } else if (!over && !*next_to_deliver(driver)) {

@@ -43,15 +43,13 @@ PV_INLINE bool activate_ring(active_ring *active, const pv_tile *tile, const pv_
     return true;
 }
 
-// Sets, for each of the ring's columns, the scan lines that it fills there.
-PV_INLINE void fill_ring(const active_ring *ring, int row, int layer, pv_lane_bits filled[PV_TILE_COLUMNS])
+// Sets, for each of the ring's columns, the scan lines that it fills there. False if it surely fills none.
+PV_INLINE bool fill_ring(const active_ring *ring, int row, int layer, pv_lane_bits filled[PV_TILE_COLUMNS])
 {
     const pv_tiling *tiling = ring->tile->tiling;
     int bits = tiling->screen.subpixel_bits;
     _Alignas(64) int32_t changes[PV_TILE_COLUMNS][PV_LANES];
-    for (int32_t column = ring->first; column <= ring->last; column++) {
-        vi_store(changes[column], vi_set(0));
-    }
+    bool is_crossed = false; // most tiles of a large face have no edge in them
     vint y = pv_scan_lines(ring->tile, row, layer);
     vint winding = {0};
     for (uint32_t i = 0; i < ring->edge_count; i++) {
@@ -71,32 +69,48 @@ PV_INLINE void fill_ring(const active_ring *ring, int row, int layer, pv_lane_bi
         winding = vi_select(crosses & before, winding + turn, winding);
         int32_t places[PV_LANES];
         vi_store(places, columns);
-        PV_FOR_BITS (lane, v_bits(crosses & ~before & vi_less(columns, vi_set(ring->last + 1)))) {
+        uint32_t within = v_bits(crosses & ~before & vi_less(columns, vi_set(ring->last + 1)));
+        for (int32_t column = ring->first; within && !is_crossed && column <= ring->last; column++) {
+            vi_store(changes[column], vi_set(0));
+        }
+        is_crossed |= within != 0;
+        PV_FOR_BITS (lane, within) {
             changes[places[lane]][lane] += turn;
         }
     }
     int32_t telling_bits = tiling->frame->scene->fill_rule == PV_FILL_NONZERO ? -1 : 1;
+    if (!is_crossed) {
+        uint32_t lines = v_bits(~vi_equal(winding & telling_bits, vi_set(0)));
+        for (int32_t column = 0; column < PV_TILE_COLUMNS; column++) {
+            filled[column] = (pv_lane_bits)lines;
+        }
+        return lines != 0;
+    }
     for (int32_t column = ring->first; column <= ring->last; column++) {
         winding += vi_load(changes[column]);
         filled[column] = (pv_lane_bits)v_bits(~vi_equal(winding & telling_bits, vi_set(0)));
     }
+    return true;
 }
 
 // For each layer, strip of PV_LANES rows and column, the scan lines that a face covers.
 typedef pv_lane_bits coverage[PV_MOST_LAYERS][PV_BAND_ROWS / PV_LANES][PV_TILE_COLUMNS];
 
-PV_INLINE void apply_ring(coverage covered, const active_ring *ring, bool is_hole)
+// False if the ring surely fills no sample.
+PV_INLINE bool apply_ring(coverage covered, const active_ring *ring, bool is_hole)
 {
+    bool fills = false;
     for (int layer = 0; layer < ring->tile->tiling->layer_count; layer++) {
         for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
             pv_lane_bits *face = covered[layer][row / PV_LANES];
             pv_lane_bits hole[PV_TILE_COLUMNS];
-            fill_ring(ring, row, layer, is_hole ? hole : face);
+            fills |= fill_ring(ring, row, layer, is_hole ? hole : face);
             for (int32_t column = ring->first; is_hole && column <= ring->last; column++) {
                 face[column] &= (pv_lane_bits)~hole[column];
             }
         }
     }
+    return fills;
 }
 
 void pv_draw_outline(pv_tile *tile, const pv_shape_list *list, const pv_screen_shape *shape, uint32_t *edges)
@@ -106,12 +120,11 @@ void pv_draw_outline(pv_tile *tile, const pv_shape_list *list, const pv_screen_s
     pv_ramp ramp;
     active_ring outer;
     const pv_screen_ring *rings = list->rings.items + shape->first_ring;
-    if (!pv_ramps_of(tile, primitive, v_set(shape->nearness[0]), v_set(shape->nearness[1]), &ramp) ||
-        !activate_ring(&outer, tile, list, rings, edges)) {
+    coverage covered;
+    if (!activate_ring(&outer, tile, list, rings, edges) || !apply_ring(covered, &outer, false) ||
+        !pv_ramps_of(tile, primitive, v_set(shape->nearness[0]), v_set(shape->nearness[1]), &ramp)) {
         return;
     }
-    coverage covered;
-    apply_ring(covered, &outer, false);
     for (uint32_t i = 1; i < shape->ring_count; i++) {
         active_ring hole;
         if (activate_ring(&hole, tile, list, &rings[i], edges)) {
