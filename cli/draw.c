@@ -4,7 +4,9 @@
 #include "base/memory.h"
 #include "camera_options.h"
 #include "common.h"
+#include "geom/reals.h"
 #include "output/figure.h"
+#include "tables/reader.h"
 #include "values.h"
 #include "watch.h"
 
@@ -120,7 +122,10 @@ static const cli_option DRAWING_OPTIONS[] = {
                "only what is visible of each face (the default),\nor every fragment, back to front"),
     CLI_OPTION("hidden", "none|dashed", HIDDEN_VALUE, draw.options.hidden, "lines behind a surface (none)"),
     CLI_OPTION("crease", "DEGREES", CREASE_VALUE, draw.options.crease,
-               "draw edges where faces bend this much (40);\n0 draws every edge"),
+               "draw edges where faces bend this much (35);\n0 draws every edge"),
+    CLI_OPTION("lines", "F.csv|F.npy", PATH_VALUE, draw.lines,
+               "your own polylines: rows of x, y, z, and a row\nof NaN between one and the next"),
+    CLI_OPTION("points", "F.csv|F.npy", PATH_VALUE, draw.points, "your own points: rows of x, y, z"),
     CLI_OPTION("max-fragments", "N", BUDGET_VALUE, draw.options.max_fragments,
                "refuse a drawing of more pieces\n(8 a triangle, and some millions more)"),
     {0},
@@ -128,6 +133,34 @@ static const cli_option DRAWING_OPTIONS[] = {
 
 static const cli_group FIGURE_GROUP = {"Output (- is standard output)", FIGURE_OPTIONS};
 static const cli_group DRAWING_GROUP = {"Drawing", DRAWING_OPTIONS};
+
+typedef PV_ARRAY(pv_vec3) point_list;
+
+// Reads nothing if `path` is NULL.
+static pv_status read_points(const char *path, int threads, point_list *points, pv_error *error)
+{
+    static const pv_layout LAYOUT = {.summary = "x y z",
+                                     .field_count = 3,
+                                     .required = 3,
+                                     .most_unnamed = 3,
+                                     .trusts_order = true,
+                                     .allows_gaps = true,
+                                     .fields = {{"x", NAN}, {"y", NAN}, {"z", NAN}}};
+    if (!path) {
+        return PV_OK;
+    }
+    pv_meter meter = {0};
+    pv_table table;
+    pv_status status = pv_table_open(&table, &(pv_table_files){.input = path}, &LAYOUT, threads, &meter, error);
+    while (status == PV_OK && (status = pv_table_next(&table, error)) == PV_OK && table.count > 0) {
+        pv_reals rows = pv_table_field(&table, 0);
+        for (size_t row = 0; status == PV_OK && row < table.count; row++) {
+            status = PV_PUSH(*points, pv_reals_row(&rows, row, 3)) ? PV_OK : pv_fail_memory(error);
+        }
+    }
+    pv_table_close(&table);
+    return status;
+}
 
 static pv_status check_usage(const cli_settings *settings, pv_figure_options *figure, pv_error *error)
 {
@@ -138,7 +171,10 @@ static pv_status check_usage(const cli_settings *settings, pv_figure_options *fi
     if (figure->page[0] > 0 && settings->view.width > 0) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "--size and --page both give the drawing's size; keep one");
     }
+    cli_settings tables = {
+        .operands = {settings->draw.lines ? settings->draw.lines : settings->draw.points, settings->draw.points}};
     pv_status status = pv_figure_format_of(output, &figure->format, error);
+    status = status ? status : check_output_path(&tables, output, false, error);
     return status ? status : check_output_path(settings, output, figure->format == PV_FIGURE_PDF, error);
 }
 
@@ -175,7 +211,18 @@ static pv_status run_draw(const cli_settings *settings, pv_error *error)
         return error->status;
     }
     figure.scene = scene;
-    pv_status status = draw_scene(settings, settings->draw.options, figure, error);
+    point_list lines = {0};
+    point_list points = {0};
+    pv_status status = read_points(settings->draw.lines, settings->scene.threads, &lines, error);
+    status = status ? status : read_points(settings->draw.points, settings->scene.threads, &points, error);
+    pv_draw_options options = settings->draw.options;
+    options.lines.data = lines.items;
+    options.line_rows = lines.count;
+    options.points.data = points.items;
+    options.point_rows = points.count;
+    status = status ? status : draw_scene(settings, options, figure, error);
+    free(lines.items);
+    free(points.items);
     pv_scene_destroy(scene);
     return status;
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *output;
+    const char *lines, *points;
     pv_draw_options options;
     pv_figure_options figure;
 } draw_settings;

@@ -73,6 +73,27 @@ static inline shape hard_scene(uint64_t *seed, int kind)
     return mesh;
 }
 
+// Two faces in three are of tinted glass, which bends no light.
+static inline pv_scene *scene_with_glass(const shape *mesh)
+{
+    pv_builder *builder = pv_builder_create(NULL);
+    const pv_material glasses[] = {{.diffuse = {0.4F, 0, 0}, .transmit = {0.6F, 0.3F, 0.3F}},
+                                   {.diffuse = {0, 0.1F, 0.4F}, .transmit = {0.2F, 0.4F, 0.5F}}};
+    int32_t ids[3] = {0};
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(pv_builder_add_material(builder, &glasses[i], &ids[i], NULL), PV_OK);
+    }
+    pv_mesh faces = mesh_of(mesh);
+    int32_t *materials = zeroed(faces.face_count, sizeof *materials);
+    for (size_t i = 0; i < faces.face_count; i++) {
+        materials[i] = ids[i % 3];
+    }
+    faces.face_materials = materials;
+    assert_int_equal(pv_builder_add_mesh(builder, &faces, NULL), PV_OK);
+    free(materials);
+    return commit(builder, PV_FILL_EVENODD);
+}
+
 // By turns: from afar, in parallel, from among the faces, and from a lattice point, which lies in many of their planes.
 static inline pv_camera hard_camera(uint64_t *seed, const pv_scene *scene, int turn)
 {

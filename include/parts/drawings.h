@@ -64,7 +64,7 @@ typedef struct {
     pv_style style;
     pv_order order;
     pv_hidden hidden;
-    double crease; // degrees between faces that make their edge a line; 0 means 40, and a negative draws every edge
+    double crease; // degrees between faces that make their edge a line; 0 means 35, and a negative draws every edge
     bool cull_back;
     pv_reals lines; // x, y, z of the caller's polylines; a row that is not finite ends one
     size_t line_rows;

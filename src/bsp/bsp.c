@@ -7,26 +7,31 @@
 // In local units: about half a pixel of a picture a thousand wide that shows the whole scene.
 static const double CURVE_TOLERANCE = 0x1p-11;
 
+pv_bsp *pv_bsp_make(const pv_scene *scene, pv_fineness fineness, pv_bsp_options options, pv_error *error)
+{
+    pv_bsp *bsp = calloc(1, sizeof *bsp);
+    if (!bsp) {
+        pv_fail_memory(error);
+        return NULL;
+    }
+    pv_meter meter = {options.progress, 0};
+    pv_bsp_recipe recipe = {.facets = &bsp->facets, .max_fragments = options.max_fragments, .meter = &meter, .done = 1};
+    if (pv_facets_make(&bsp->facets, scene, fineness, error) != PV_OK ||
+        pv_bsp_build(&bsp->tree, &recipe, error) != PV_OK) {
+        pv_bsp_destroy(bsp);
+        return NULL;
+    }
+    return bsp;
+}
+
 pv_bsp *pv_bsp_create(const pv_scene *scene, const pv_bsp_options *options, pv_error *error)
 {
     if (!scene) {
         pv_fail(error, PV_ERROR_ARGUMENT, "scene is NULL");
         return NULL;
     }
-    pv_bsp *bsp = calloc(1, sizeof *bsp);
-    if (!bsp) {
-        pv_fail_memory(error);
-        return NULL;
-    }
-    pv_bsp_options chosen = options ? *options : (pv_bsp_options){0};
-    pv_meter meter = {chosen.progress, 0};
-    pv_bsp_recipe recipe = {.facets = &bsp->facets, .max_fragments = chosen.max_fragments, .meter = &meter, .done = 1};
-    if (pv_facets_make(&bsp->facets, scene, (pv_fineness){.everywhere = CURVE_TOLERANCE}, error) != PV_OK ||
-        pv_bsp_build(&bsp->tree, &recipe, error) != PV_OK) {
-        pv_bsp_destroy(bsp);
-        return NULL;
-    }
-    return bsp;
+    return pv_bsp_make(scene, (pv_fineness){.everywhere = CURVE_TOLERANCE}, options ? *options : (pv_bsp_options){0},
+                       error);
 }
 
 void pv_bsp_destroy(pv_bsp *tree)

@@ -8,12 +8,14 @@
 #include "geom/box_tree.h"
 #include "geom/clip.h"
 #include "scene/facets.h"
-#include "scene/projector.h"
 
 #define PV_BSP_NONE UINT32_MAX
 
 // Corners this near a plane, in local units, lie in it.
 #define PV_BSP_TOLERANCE 0x1p-42
+
+// Inside out, and beyond the scene.
+#define PV_NO_BOX ((pv_box_node){.low = {8, 8, 8}, .high = {-8, -8, -8}})
 
 enum { PV_BSP_BACK, PV_BSP_FRONT };
 
@@ -59,6 +61,9 @@ typedef struct {
 pv_status pv_bsp_build(pv_bsp_tree *tree, const pv_bsp_recipe *recipe, pv_error *error);
 void pv_bsp_tree_free(pv_bsp_tree *tree);
 
+// pv_bsp_create, with a say in how closely facets follow curved surfaces.
+pv_bsp *pv_bsp_make(const pv_scene *scene, pv_fineness fineness, pv_bsp_options options, pv_error *error);
+
 // The scene's own tree, built on first use with the default options. NULL on failure.
 const pv_bsp *pv_bsp_of(const pv_scene *scene, pv_error *error);
 
@@ -78,12 +83,6 @@ static inline pv_bsp_walk pv_bsp_walk_from(const pv_bsp_tree *tree, pv_vec3 eye,
     return (pv_bsp_walk){tree, eye, parallel ? 0 : 1, front_to_back, PV_BSP_NONE};
 }
 
-static inline pv_bsp_walk pv_bsp_walk_to_paint(const pv_bsp_tree *tree, const pv_projector *view)
-{
-    return pv_bsp_walk_from(tree, view->perspective ? view->eye : pv_scale(view->forward, -1), !view->perspective,
-                            false);
-}
-
 // An eye in the plane sees each side in its own half of the view, so either answer is right.
 static inline int pv_bsp_first_side(const pv_bsp_walk *walk, const pv_bsp_node *node)
 {
@@ -91,8 +90,8 @@ static inline int pv_bsp_first_side(const pv_bsp_walk *walk, const pv_bsp_node *
     return eye_in_front == walk->front_to_back ? PV_BSP_FRONT : PV_BSP_BACK;
 }
 
-// The next node in order, or NULL at the end. Subtrees whose box is not `wanted` are passed by; NULL wants them all.
-static inline const pv_bsp_node *pv_bsp_next(pv_bsp_walk *walk, bool (*wanted)(const void *, const pv_box_node *),
+// The next node in order, or NULL at the end. Subtrees that are not `wanted` are passed by; NULL wants them all.
+static inline const pv_bsp_node *pv_bsp_next(pv_bsp_walk *walk, bool (*wanted)(const void *context, uint32_t node),
                                              const void *context)
 {
     const pv_bsp_node *nodes = walk->tree->nodes.items;
@@ -102,7 +101,7 @@ static inline const pv_bsp_node *pv_bsp_next(pv_bsp_walk *walk, bool (*wanted)(c
         next = nodes[from].children[!pv_bsp_first_side(walk, &nodes[from])];
     }
     walk->node = PV_BSP_NONE;
-    while (next != PV_BSP_NONE && (!wanted || wanted(context, &nodes[next].box))) {
+    while (next != PV_BSP_NONE && (!wanted || wanted(context, next))) {
         walk->node = next;
         next = nodes[next].children[pv_bsp_first_side(walk, &nodes[next])];
     }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { FRAGMENTS_A_FACET = 8, SPARE_FRAGMENTS = 1000000, MOST_FRAGMENTS = 1 << 29, WORK_A_REPORT = 1 << 17 };
+enum { MOST_IN_A_NODE = 64 };
 
 // A list, from `first` to the top of the stack, and where its subtree is to hang.
 typedef struct {
@@ -44,7 +45,7 @@ static bool pile_add(pile *to, const pile *from, pv_fragment fragment, const pv_
            PV_PUSH(to->list, (pv_fragment){fragment.facet, (uint32_t)first, fragment.count});
 }
 
-static bool settle(builder *build, pv_fragment fragment, pv_bounds *bounds)
+static bool settle(builder *build, pv_fragment fragment)
 {
     pv_bsp_tree *tree = build->tree;
     if (!PV_RESERVE(tree->corners, fragment.count) ||
@@ -52,14 +53,12 @@ static bool settle(builder *build, pv_fragment fragment, pv_bounds *bounds)
         return false;
     }
     for (uint32_t i = 0; i < fragment.count; i++) {
-        pv_vec3 corner = build->stack.corners.items[fragment.first + i].at;
-        tree->corners.items[tree->corners.count++] = corner;
-        pv_bounds_add(bounds, corner);
+        tree->corners.items[tree->corners.count++] = build->stack.corners.items[fragment.first + i].at;
     }
     return true;
 }
 
-static bool divide(builder *build, const pv_bsp_cell *cell, pv_divider divider, pv_bounds *bounds)
+static bool divide(builder *build, const pv_bsp_cell *cell, pv_divider divider)
 {
     pv_cut cut = {divider.plane, PV_BSP_TOLERANCE, 0};
     pv_cut reversed = pv_cut_reversed(cut);
@@ -69,7 +68,7 @@ static bool divide(builder *build, const pv_bsp_cell *cell, pv_divider divider, 
         pv_side side =
             i == divider.owner ? PV_SIDE_ON : pv_side_of(cell->corners + fragment.first, fragment.count, &cut);
         if (side == PV_SIDE_ON) {
-            done = settle(build, fragment, bounds);
+            done = settle(build, fragment);
         } else if (side == PV_SIDE_BOTH) {
             done = pile_add(&build->sides[PV_BSP_FRONT], &build->stack, fragment, &cut) &&
                    pile_add(&build->sides[PV_BSP_BACK], &build->stack, fragment, &reversed);
@@ -113,33 +112,66 @@ static pv_divider choose(const builder *build, const pv_bsp_cell *cell)
     return (pv_divider){cell->planes[cell->list[owner].facet], owner};
 }
 
-static bool add_node(builder *build, waiting_list list)
+// Hangs a node where `*place` says, and moves that place to the node's back.
+static bool hang(pv_bsp_tree *tree, waiting_list *place, pv_plane plane, uint32_t first, uint32_t count)
+{
+    pv_bounds bounds = pv_bounds_empty();
+    for (uint32_t i = first; i < first + count; i++) {
+        for (uint32_t corner = 0; corner < tree->fragments.items[i].count; corner++) {
+            pv_bounds_add(&bounds, tree->corners.items[tree->fragments.items[i].first + corner]);
+        }
+    }
+    pv_bsp_node node = {
+        plane, count ? pv_box_around(bounds) : PV_NO_BOX, {PV_BSP_NONE, PV_BSP_NONE}, place->parent, first, count};
+    if (place->parent != PV_BSP_NONE) {
+        tree->nodes.items[place->parent].children[place->side] = (uint32_t)tree->nodes.count;
+    }
+    tree->depth = place->depth > tree->depth ? place->depth : tree->depth;
+    *place = (waiting_list){.parent = (uint32_t)tree->nodes.count, .depth = place->depth + 1, .side = PV_BSP_BACK};
+    return PV_PUSH(tree->nodes, node);
+}
+
+static waiting_list front_of(waiting_list back)
+{
+    back.side = PV_BSP_FRONT;
+    return back;
+}
+
+// Many fragments in one plane are halved again and again, for the sake of the boxes. Every eye is behind a plane with
+// no normal, so the lower facets, which go behind it, stay the nearer.
+static bool hang_coplanar(pv_bsp_tree *tree, waiting_list place, uint32_t first, uint32_t count)
+{
+    if (count <= MOST_IN_A_NODE) {
+        return hang(tree, &place, (pv_plane){0}, first, count);
+    }
+    return hang(tree, &place, (pv_plane){0}, first, 0) && hang_coplanar(tree, place, first, count / 2) &&
+           hang_coplanar(tree, front_of(place), first + count / 2, count - count / 2);
+}
+
+static bool add_node(builder *build, waiting_list place)
 {
     pv_bsp_tree *tree = build->tree;
     pile *stack = &build->stack;
-    pv_bsp_cell cell = {stack->list.items + list.first, stack->list.count - list.first, stack->corners.items,
+    pv_bsp_cell cell = {stack->list.items + place.first, stack->list.count - place.first, stack->corners.items,
                         build->planes};
     pv_divider divider = choose(build, &cell);
-    pv_bsp_node node = {.plane = divider.plane,
-                        .children = {PV_BSP_NONE, PV_BSP_NONE},
-                        .parent = list.parent,
-                        .first = (uint32_t)tree->fragments.count};
-    pv_bounds bounds = pv_bounds_empty();
-    if (!divide(build, &cell, divider, &bounds)) {
+    uint32_t first = (uint32_t)tree->fragments.count;
+    if (!divide(build, &cell, divider)) {
         return false;
     }
-    node.count = (uint32_t)tree->fragments.count - node.first;
-    node.box = node.count ? pv_box_around(bounds) : (pv_box_node){.low = {2, 2, 2}, .high = {-2, -2, -2}};
-    uint32_t index = (uint32_t)tree->nodes.count;
-    if (list.parent != PV_BSP_NONE) {
-        tree->nodes.items[list.parent].children[list.side] = index;
+    stack->list.count = place.first;
+    stack->corners.count = place.first_corner;
+    uint32_t count = (uint32_t)tree->fragments.count - first;
+    bool crowded = count > MOST_IN_A_NODE;
+    if (!hang(tree, &place, divider.plane, first, crowded ? 0 : count) || !put_aside(build, front_of(place))) {
+        return false;
     }
-    tree->depth = list.depth > tree->depth ? list.depth : tree->depth;
-    stack->list.count = list.first;
-    stack->corners.count = list.first_corner;
-    return PV_PUSH(tree->nodes, node) &&
-           put_aside(build, (waiting_list){.parent = index, .depth = list.depth + 1, .side = PV_BSP_FRONT}) &&
-           put_aside(build, (waiting_list){.parent = index, .depth = list.depth + 1, .side = PV_BSP_BACK});
+    // A second node with the same plane puts them between the two sides.
+    if (crowded &&
+        !(hang(tree, &place, divider.plane, first, 0) && hang_coplanar(tree, front_of(place), first, count))) {
+        return false;
+    }
+    return put_aside(build, place);
 }
 
 static bool list_facets(builder *build)

@@ -7,10 +7,9 @@ static bool add_stretch(pv_segments *segments, const pv_segment *whole, double f
            PV_PUSH(*segments, (pv_segment){{pv_lerp(whole->ends[0], whole->ends[1], from), end}, whole->face, layer});
 }
 
-bool pv_add_stretches(const pv_stage *stage, const pv_segment *whole, pv_cover *cover, pv_layer covered_layer,
+bool pv_add_stretches(const pv_segment *whole, pv_cover *cover, double least, pv_layer covered_layer,
                       pv_segments *segments)
 {
-    double least = pv_line_tolerance(stage) / pv_page_distance(whole->ends[0], whole->ends[1]);
     least = least < 1 ? least : 1;
     double added = 0;
     double open_from = cover->from;
@@ -107,7 +106,8 @@ bool pv_drop_overlaps(const pv_stage *stage, pv_segments *segments)
     for (size_t i = 0; done && i < segments->count; i++) {
         pv_uncover(&cover);
         done = (segments->items[i].layer >= PV_LAYER_LINES || cover_overlaps(stage, &tree, segments, i, &cover)) &&
-               pv_add_stretches(stage, &segments->items[i], &cover, PV_LAYERS, &kept);
+               pv_add_stretches(&segments->items[i], &cover, pv_least_stretch(stage, segments->items[i].ends),
+                                PV_LAYERS, &kept);
     }
     free(tree.nodes);
     free(cover.stretches.items);

@@ -30,6 +30,12 @@ static inline double pv_page_distance(pv_vec3 a, pv_vec3 b)
     return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
 }
 
+// That tolerance as a share of a segment.
+static inline double pv_least_stretch(const pv_stage *stage, const pv_vec3 ends[2])
+{
+    return pv_line_tolerance(stage) / pv_page_distance(ends[0], ends[1]);
+}
+
 // Numbers from 0 up are in the order of their bits.
 typedef union {
     double value;
@@ -72,8 +78,9 @@ static inline bool pv_cover_stretch(pv_cover *cover, double from, double to)
     return true;
 }
 
-// Adds the open stretches, and the covered ones too unless their layer is PV_LAYERS. False without memory.
-bool pv_add_stretches(const pv_stage *stage, const pv_segment *whole, pv_cover *cover, pv_layer covered_layer,
+// Adds the open stretches, and the covered ones too unless their layer is PV_LAYERS. Those shorter than `least` go with
+// their neighbours. False without memory.
+bool pv_add_stretches(const pv_segment *whole, pv_cover *cover, double least, pv_layer covered_layer,
                       pv_segments *segments);
 
 // Takes from the model's lines whatever a line of an earlier layer, or an earlier one of the same, draws too.

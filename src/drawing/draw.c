@@ -44,7 +44,7 @@ static pv_status draw(pv_stage *stage, const pv_frame *frame, pv_drawing *drawin
     static const double POLYGONS_DONE[] = {[PV_STYLE_BOTH] = 0.6, [PV_STYLE_SHADED] = 0.95, [PV_STYLE_LINES] = 0.1};
     pv_shading shading;
     pv_status status =
-        pv_shading_prepare(&shading, frame) ? pv_stage_build(stage, &frame->camera, error) : pv_fail_memory(error);
+        pv_shading_prepare(&shading, frame) ? pv_stage_build(stage, frame, error) : pv_fail_memory(error);
     if (status == PV_OK) {
         status = pv_draw_polygons(stage, &shading, POLYGONS_DONE[stage->options.style], drawing, error);
     }

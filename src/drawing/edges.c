@@ -3,10 +3,12 @@
 
 #include "drawing/features.h"
 
-enum { DEFAULT_CREASE = 40 };
+enum { DEFAULT_CREASE = 35 };
 
 static const double SAME_WING = 0x1p-36; // of 1 less the cosine
 static const double EDGE_ON = 0x1p-20;   // of the sine
+
+static const double WIDEST_CRACK = 0x1p-11; // of the page
 
 typedef struct {
     pv_vec3 wings[2];
@@ -15,20 +17,63 @@ typedef struct {
     bool any_shown, one_face;
 } edge_survey;
 
-bool pv_list_edges(const pv_stage *stage, pv_keyed_list *edges)
+// ---- Listing
+
+typedef struct {
+    const pv_facets *facets;
+    const pv_edges *edges;
+} rim_source;
+
+static pv_segment line_of(const pv_facets *facets, const pv_keyed *side)
+{
+    return (pv_segment){{facets->vertices.items[side->key >> 32], facets->vertices.items[(uint32_t)side->key]},
+                        pv_facet_face(facets, (uint32_t)(side->value / 4)),
+                        PV_LAYER_BOUNDARY};
+}
+
+static pv_bounds bounds_of(const pv_segment *line, double margin)
+{
+    pv_vec3 room = pv_vec3_make(margin, margin, margin);
+    return (pv_bounds){pv_sub(pv_vec3_min(line->ends[0], line->ends[1]), room),
+                       pv_add(pv_vec3_max(line->ends[0], line->ends[1]), room)};
+}
+
+static pv_bounds box_of_rim(const void *context, size_t rim)
+{
+    const rim_source *source = context;
+    pv_segment line = line_of(source->facets, &source->edges->sides.items[source->edges->rims.items[rim]]);
+    return bounds_of(&line, 0);
+}
+
+bool pv_list_edges(const pv_stage *stage, pv_edges *edges)
 {
     const pv_facets *facets = &stage->facets;
-    if (!PV_RESERVE(*edges, 6 * facets->list.count)) { // half of it for the sort
+    pv_keyed_list *sides = &edges->sides;
+    if (!PV_RESERVE(*sides, 6 * facets->list.count)) { // half of it for the sort
         return false;
     }
     for (uint32_t facet = 0; facet < facets->list.count; facet++) {
         for (int corner = 0; corner < 3; corner++) {
-            edges->items[edges->count++] =
+            sides->items[sides->count++] =
                 (pv_keyed){pv_facet_edge(facets, facet, corner), 4 * (uint64_t)facet + corner};
         }
     }
-    return pv_sort_keyed(edges);
+    bool done = pv_sort_keyed(sides);
+    for (size_t first = 0, end = 0; done && pv_stage_mends_joints(stage) && first < sides->count; first = end) {
+        end = pv_keyed_run_end(sides, first);
+        done = end - first > 1 || PV_PUSH(edges->rims, first);
+    }
+    return done && pv_box_tree_build(&edges->rim_tree, edges->rims.count, box_of_rim, &(rim_source){facets, edges});
 }
+
+void pv_edges_free(pv_edges *edges)
+{
+    free(edges->sides.items);
+    free(edges->rims.items);
+    free(edges->rim_tree.nodes);
+}
+
+// ---- Judging
 
 static void add_wing(edge_survey *survey, pv_vec3 wing, uint32_t facet)
 {
@@ -109,28 +154,95 @@ static double cosine_of(double degrees)
     return sum;
 }
 
-bool pv_add_edge_lines(pv_pencil *pencil, const pv_keyed_list *edges, size_t first, size_t end)
+// ---- Cracks
+//
+// CAD programs mesh each patch of a surface by itself, so its rim runs beside the next patch's without sharing corners.
+// Where two rims are too close to tell apart on the page, they are judged as one edge.
+
+// Where `other` runs within `gap` of `line`.
+static bool find_beside(const pv_segment *line, const pv_segment *other, double gap, double range[2])
+{
+    pv_vec3 run = pv_sub(line->ends[1], line->ends[0]);
+    pv_vec3 other_run = pv_sub(other->ends[1], other->ends[0]);
+    double along[2];
+    for (int i = 0; i < 2; i++) {
+        along[i] = pv_dot(pv_sub(other->ends[i], line->ends[0]), run) / pv_dot(run, run);
+    }
+    range[0] = fmax(fmin(along[0], along[1]), 0);
+    range[1] = fmin(fmax(along[0], along[1]), 1);
+    // Rims whose gap is wide for their length border a small hole.
+    double most = fmin(gap * gap, fmax(pv_dot(run, run), pv_dot(other_run, other_run)) / 64);
+    bool beside = range[0] < range[1];
+    for (int i = 0; beside && i < 2; i++) {
+        pv_vec3 apart = pv_sub(pv_lerp(other->ends[0], other->ends[1], (range[i] - along[0]) / (along[1] - along[0])),
+                               pv_lerp(line->ends[0], line->ends[1], range[i]));
+        beside = pv_dot(apart, apart) <= most;
+    }
+    return beside;
+}
+
+// Adds a boundary, less the stretches where a smooth surface goes on beyond a crack.
+static bool add_rim(pv_pencil *pencil, const pv_edges *edges, const pv_segment *line, edge_survey own,
+                    double crease_cosine)
 {
     const pv_stage *stage = pencil->stage;
-    // A prism whose angle is just the one asked for gets all its edges, however they were rounded.
-    double crease_cosine = cosine_of((stage->options.crease > 0 ? stage->options.crease : DEFAULT_CREASE) * 0.999);
-    while (first > 0 && first < end && edges->items[first].key == edges->items[first - 1].key) {
-        first++;
-    }
-    for (size_t next = 0; first < end; first = next) {
-        next = pv_keyed_run_end(edges, first);
-        uint64_t key = edges->items[first].key;
-        edge_survey survey = survey_edge(stage, edges->items + first, next - first);
-        pv_segment line = {
-            .ends = {stage->facets.vertices.items[key >> 32], stage->facets.vertices.items[(uint32_t)key]}};
-        line.layer = layer_of(stage, &survey, line.ends[0], crease_cosine);
-        if (line.layer == PV_LAYERS) {
+    double depth =
+        stage->view.perspective ? fabs(pv_dot(pv_sub(line->ends[0], stage->view.eye), stage->view.to_depth)) : 1;
+    double gap = WIDEST_CRACK * stage->size * stage->view.pixel * depth;
+    pv_box_node box = pv_box_around(bounds_of(line, gap));
+    pv_vec3 run = pv_sub(line->ends[1], line->ends[0]);
+    pv_uncover(&pencil->cover);
+    for (uint32_t at = 0; !pv_is_covered(&pencil->cover);) {
+        const pv_box_node *leaf = pv_next_overlap(&edges->rim_tree, &box, &at);
+        if (!leaf) {
+            break;
+        }
+        const pv_keyed *side = &edges->sides.items[edges->rims.items[leaf->item]];
+        pv_segment other = line_of(&stage->facets, side);
+        double range[2];
+        if (side->value / 4 == own.owners.facets[0] || !find_beside(line, &other, gap, range)) {
             continue;
         }
-        line.face = pv_facet_face(&stage->facets, survey.owners.facets[0]);
-        if (!pv_add_line(pencil, line, survey.owners)) {
+        edge_survey joint = survey_edge(stage, side, 1);
+        bool opposed = pv_dot(run, pv_sub(other.ends[1], other.ends[0])) < 0;
+        joint.wings[1] = pv_scale(own.wings[0], opposed ? -1 : 1);
+        joint.wing_count++;
+        joint.one_face = false;
+        if (joint.any_shown && joint.wing_count == 2 &&
+            layer_of(stage, &joint, line->ends[0], crease_cosine) == PV_LAYERS &&
+            pv_faces_look_alike(stage->scene, line->face, other.face) &&
+            !pv_cover_stretch(&pencil->cover, range[0], range[1])) {
             return false;
         }
     }
-    return true;
+    pencil->parts.count = 0;
+    bool done = pv_add_stretches(line, &pencil->cover, 2 * gap / pv_length(run), PV_LAYERS, &pencil->parts);
+    for (size_t i = 0; done && i < pencil->parts.count; i++) {
+        done = pv_add_line(pencil, pencil->parts.items[i], own.owners);
+    }
+    return done;
+}
+
+bool pv_add_edge_lines(pv_pencil *pencil, const pv_edges *edges, size_t first, size_t end)
+{
+    const pv_stage *stage = pencil->stage;
+    const pv_keyed *sides = edges->sides.items;
+    // A prism whose angle is just the one asked for gets all its edges, however they were rounded.
+    double crease_cosine = cosine_of((stage->options.crease > 0 ? stage->options.crease : DEFAULT_CREASE) * 0.999);
+    while (first > 0 && first < end && sides[first].key == sides[first - 1].key) {
+        first++;
+    }
+    bool done = true;
+    for (size_t next = 0; done && first < end; first = next) {
+        next = pv_keyed_run_end(&edges->sides, first);
+        edge_survey survey = survey_edge(stage, sides + first, next - first);
+        pv_segment line = line_of(&stage->facets, &sides[first]);
+        line.layer = layer_of(stage, &survey, line.ends[0], crease_cosine);
+        if (line.layer == PV_LAYER_BOUNDARY) {
+            done = add_rim(pencil, edges, &line, survey, crease_cosine);
+        } else if (line.layer != PV_LAYERS) {
+            done = pv_add_line(pencil, line, survey.owners);
+        }
+    }
+    return done;
 }

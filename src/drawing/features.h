@@ -4,11 +4,19 @@
 
 #include "drawing/hide.h"
 
-// Lists the sides of all facets, sorted by edge. Each value is 4 * facet + corner. False without memory.
-bool pv_list_edges(const pv_stage *stage, pv_keyed_list *edges);
+// Zeroed, it is empty.
+typedef struct {
+    pv_keyed_list sides;   // of all facets, sorted by edge. Each value is 4 * facet + corner
+    PV_ARRAY(size_t) rims; // the places in `sides` of the edges that have only one
+    pv_box_tree rim_tree;  // in the local frame
+} pv_edges;
 
-// Adds the boundaries, silhouettes and creases among the edges whose runs start from `first` up to `end` in the list.
-bool pv_add_edge_lines(pv_pencil *pencil, const pv_keyed_list *edges, size_t first, size_t end);
+// False without memory, as are the rest. Free the edges either way.
+bool pv_list_edges(const pv_stage *stage, pv_edges *edges);
+void pv_edges_free(pv_edges *edges);
+
+// Adds the boundaries, silhouettes and creases among the edges whose runs start from `first` up to `end` in `sides`.
+bool pv_add_edge_lines(pv_pencil *pencil, const pv_edges *edges, size_t first, size_t end);
 
 // Adds the lines where the sheets at the tree's nodes from `first` up to `end` pass through those of later nodes.
 bool pv_add_intersections(pv_pencil *pencil, size_t first, size_t end);

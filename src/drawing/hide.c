@@ -3,9 +3,6 @@
 
 #include "drawing/hide.h"
 
-// A crease angle below this, in degrees, asks for edges that seams cannot be told from.
-static const double LEAST_CREASE_FOR_SEAMS = 0.5;
-
 // Narrows `range` to where a height that runs from `start` at 0 to `end` at 1 is not negative.
 static bool narrow(double range[2], double start, double end)
 {
@@ -118,7 +115,8 @@ static bool drop_seams(pv_pencil *pencil, size_t first)
         pv_segment segment = segments->items[i];
         pv_uncover(&pencil->cover);
         if (!find_contacts(pencil, segment.ends) || !pv_cover_seams(pencil, segment.ends) ||
-            !pv_add_stretches(pencil->stage, &segment, &pencil->cover, PV_LAYERS, segments)) {
+            !pv_add_stretches(&segment, &pencil->cover, pv_least_stretch(pencil->stage, segment.ends), PV_LAYERS,
+                              segments)) {
             return false;
         }
     }
@@ -137,10 +135,10 @@ bool pv_add_line(pv_pencil *pencil, pv_segment line, pv_owners owners)
     }
     bool of_model = line.layer != PV_LAYER_LINES;
     pv_layer hidden_layer = of_model ? PV_LAYER_HIDDEN : PV_LAYER_HIDDEN_LINES;
-    bool keeps_seams = !of_model || (stage->options.crease != 0 && stage->options.crease < LEAST_CREASE_FOR_SEAMS);
+    bool keeps_seams = !of_model || !pv_stage_mends_joints(stage);
     size_t first = pencil->segments.count;
     return hide(pencil, line.ends, owners) &&
-           pv_add_stretches(stage, &line, &pencil->cover,
+           pv_add_stretches(&line, &pencil->cover, pv_least_stretch(stage, line.ends),
                             stage->options.hidden == PV_HIDDEN_DASHED ? hidden_layer : PV_LAYERS, &pencil->segments) &&
            (keeps_seams || drop_seams(pencil, first));
 }
@@ -158,6 +156,7 @@ bool pv_place_point(pv_pencil *pencil, pv_vec3 *point, bool *visible)
 void pv_pencil_release(pv_pencil *pencil)
 {
     free(pencil->cover.stretches.items);
+    free(pencil->parts.items);
     free(pencil->contacts.items);
     free(pencil->stops.items);
     free((void *)pencil->active.items);

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const pv_stage *stage;
     pv_segments segments;
+    pv_segments parts; // of a line in the local frame
     pv_cover cover;
     PV_ARRAY(pv_contact) contacts;
     pv_keyed_list stops;
@@ -45,6 +46,9 @@ bool pv_place_point(pv_pencil *pencil, pv_vec3 *point, bool *visible);
 
 // Covers the stretches of a line on the page where its contacts show one flat surface on both sides of it.
 bool pv_cover_seams(pv_pencil *pencil, const pv_vec3 ends[2]);
+
+// Whether two faces have the same object, group, material and colour.
+bool pv_faces_look_alike(const pv_scene *scene, int32_t a, int32_t b);
 
 // Frees all but the segments.
 void pv_pencil_release(pv_pencil *pencil);

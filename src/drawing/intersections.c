@@ -101,13 +101,8 @@ static bool add_for_leaf(pv_pencil *pencil, uint32_t leaf)
     const pv_facet *facet = &facets->list.items[own.facet];
     double contact = pv_contact_distance(stage, stage->view.perspective ? fmax(box->low[2], 0) : 1);
     // Whatever follows a leaf in the tree's order is reached from it.
-    for (uint32_t at = leaf + 1; at < stage->tree.count;) {
-        const pv_box_node *node = &stage->tree.nodes[at];
-        bool overlaps = pv_box_may_hide(node, box) & (node->low[2] <= box->high[2]);
-        at = overlaps ? at + 1 : node->skip;
-        if (!overlaps || node->item == PV_BRANCH) {
-            continue;
-        }
+    uint32_t at = leaf + 1;
+    for (const pv_box_node *node; (node = pv_next_overlap(&stage->tree, box, &at));) {
         uint32_t other = stage->sheets.items[node->item].layout.facet;
         pv_segment line = {.face = pv_facet_face(facets, own.facet), .layer = PV_LAYER_INTERSECTION};
         if (facets->list.items[other].primitive != facet->primitive &&

@@ -13,7 +13,7 @@ static const size_t ITEMS_A_JOB[SOURCES] = {2048, 128, 256};
 
 typedef struct {
     pv_stage *stage;
-    pv_keyed_list edges;
+    pv_edges edges;
     int32_t *polyline_of; // each of the caller's rows
     size_t item_counts[SOURCES], first_jobs[SOURCES + 1];
     pv_segments *results; // one a job
@@ -83,7 +83,7 @@ static bool plan_jobs(sketch *work)
     if ((of_model && !pv_list_edges(stage, &work->edges)) || !number_polylines(work)) {
         return false;
     }
-    work->item_counts[EDGES] = work->edges.count;
+    work->item_counts[EDGES] = work->edges.sides.count;
     work->item_counts[INTERSECTIONS] = of_model ? stage->tree.count : 0;
     work->item_counts[POLYLINES] = stage->options.line_rows;
     for (int source = 0; source < SOURCES; source++) {
@@ -136,7 +136,7 @@ pv_status pv_draw_lines(pv_stage *stage, double done, pv_drawing *drawing, pv_er
     sketch work = {.stage = stage};
     pv_status status = plan_jobs(&work) ? pv_stage_run(stage, work.first_jobs[SOURCES], find_lines, &work, done, error)
                                         : pv_fail_memory(error);
-    free(work.edges.items);
+    pv_edges_free(&work.edges);
     free(work.polyline_of);
     pv_segments segments = {0};
     bool joined = join_results(&work, &segments);

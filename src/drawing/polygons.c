@@ -81,7 +81,7 @@ static pv_status list_parts(painting *work, double done, pv_error *error)
     if (!PV_RESERVE(work->parts, work->tree.fragments.count)) {
         return pv_fail_memory(error);
     }
-    pv_bsp_walk walk = pv_bsp_walk_to_paint(&work->tree, &stage->view);
+    pv_bsp_walk walk = pv_bsp_walk_from(&work->tree, pv_viewpoint(&stage->view), !stage->view.perspective, false);
     for (const pv_bsp_node *node; (node = pv_bsp_next(&walk, NULL, NULL));) {
         for (uint32_t i = 0; i < node->count; i++) {
             work->parts.items[work->parts.count++] = *pv_bsp_fragment(&walk, node, i);

@@ -12,11 +12,9 @@ static bool are_flat(const pv_facets *facets, const pv_contact *a, const pv_cont
                        pv_facet_plane(facets, b->sheet->layout.facet).normal)) > FLAT;
 }
 
-static bool look_alike(const pv_facets *facets, const pv_contact *a, const pv_contact *b)
+bool pv_faces_look_alike(const pv_scene *scene, int32_t a, int32_t b)
 {
-    const pv_scene *scene = facets->scene;
-    const int32_t faces[2] = {pv_facet_face(facets, a->sheet->layout.facet),
-                              pv_facet_face(facets, b->sheet->layout.facet)};
+    const int32_t faces[2] = {a, b};
     bool alike = true;
     for (int i = 0; scene->face_colors && i < 4; i++) {
         alike &= scene->face_colors[faces[0]].at[i] == scene->face_colors[faces[1]].at[i];
@@ -53,7 +51,8 @@ static bool is_seam(const pv_pencil *pencil, pv_vec3 aside)
     for (size_t i = 0; i < pencil->active.count; i++) {
         const pv_contact *contact = pencil->active.items[i];
         if (contact->sides != PV_SIDE_ON && are_flat(facets, nearest[0], contact)) {
-            if (!look_alike(facets, nearest[0], contact)) {
+            if (!pv_faces_look_alike(facets->scene, pv_facet_face(facets, nearest[0]->sheet->layout.facet),
+                                     pv_facet_face(facets, contact->sheet->layout.facet))) {
                 return false;
             }
             goes_on |= contact->sides == PV_SIDE_BOTH;
@@ -77,7 +76,7 @@ bool pv_cover_seams(pv_pencil *pencil, const pv_vec3 ends[2])
         stops->items[stops->count++] = (pv_keyed){pv_key_of(pencil->contacts.items[i].to), 2 * i + 1};
     }
     pv_vec3 aside = pv_stage_cut(pencil->stage, pv_drop_axis(&ends[0], 2), pv_drop_axis(&ends[1], 2)).plane.normal;
-    double least = pv_line_tolerance(pencil->stage) / pv_page_distance(ends[0], ends[1]);
+    double least = pv_least_stretch(pencil->stage, ends);
     // Sheets that only come to a point on the line seem to share a short stretch with it, which joins the seam beside
     // it.
     double open_until = 0;

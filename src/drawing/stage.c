@@ -5,7 +5,6 @@
 
 enum { PIECES_A_FACET = 8, SPARE_PIECES = 1 << 22 };
 
-static const double CURVE_TOLERANCE = 0.125; // pixels
 static const double EDGE_ON = 0x1p-36;
 
 bool pv_stage_corners(const pv_stage *stage, uint32_t facet, pv_clip_corners *polygon)
@@ -130,15 +129,12 @@ static bool find_translucent(pv_stage *stage)
     return true;
 }
 
-pv_status pv_stage_build(pv_stage *stage, const pv_camera *camera, pv_error *error)
+pv_status pv_stage_build(pv_stage *stage, const pv_frame *frame, pv_error *error)
 {
-    stage->view = pv_projector_of(camera, stage->scene);
-    stage->size = fmax(camera->width, camera->height);
+    stage->view = pv_projector_of(frame);
+    stage->size = fmax(stage->view.width, stage->view.height);
     stage->hair = 0x1p-38 * stage->size;
-    double tolerance = CURVE_TOLERANCE * stage->view.pixel;
-    pv_fineness fineness = stage->view.perspective ? (pv_fineness){.per_distance = tolerance, .eye = stage->view.eye}
-                                                   : (pv_fineness){.everywhere = tolerance};
-    pv_status status = pv_facets_make(&stage->facets, stage->scene, fineness, error);
+    pv_status status = pv_facets_make(&stage->facets, stage->scene, pv_fineness_for(&stage->view), error);
     if (status) {
         return status;
     }

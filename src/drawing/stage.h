@@ -5,8 +5,8 @@
 #include "base/progress.h"
 #include "geom/box_tree.h"
 #include "geom/predicates.h"
+#include "render/projector.h"
 #include "scene/facets.h"
-#include "scene/projector.h"
 
 #include <stdatomic.h>
 
@@ -42,7 +42,7 @@ typedef struct {
 } pv_stage;
 
 // The caller has set `scene`, `options` and `meter`, and zeroed the rest. Free the stage whether or not it succeeds.
-pv_status pv_stage_build(pv_stage *stage, const pv_camera *camera, pv_error *error);
+pv_status pv_stage_build(pv_stage *stage, const pv_frame *frame, pv_error *error);
 void pv_stage_free(pv_stage *stage);
 
 // Sets `polygon` to the facet's corners. False without memory.
@@ -56,6 +56,12 @@ static inline bool pv_stage_is_translucent(const pv_stage *stage, uint32_t facet
 {
     return stage->translucent &&
            stage->translucent[pv_material_of(stage->scene, stage->facets.list.items[facet].primitive)];
+}
+
+// Whether seams and cracks go undrawn. A crease angle below half a degree asks for edges that they cannot be told from.
+static inline bool pv_stage_mends_joints(const pv_stage *stage)
+{
+    return stage->options.crease == 0 || stage->options.crease >= 0.5;
 }
 
 // The line from one point of the page to another, with the side that x turns to towards y in front.

@@ -1,17 +1,6 @@
 #include "drawing/swatch.h"
 
-#include "render/shader.h"
-
-PV_INLINE vfloat3 light_of(const pv_shading *shading, const pv_surface *surface, const vdouble3 point[2])
-{
-    vfloat3 light = pv_ambient_light(shading, surface);
-    for (const pv_lamp *lamp = shading->lamps; lamp < shading->lamps + shading->lamp_count; lamp++) {
-        vmask facing;
-        vfloat3 towards = v3_narrow(pv_towards_lamp(lamp, point[0]), pv_towards_lamp(lamp, point[1]));
-        light = v3_add(light, pv_lamp_light(lamp, surface, towards, &facing));
-    }
-    return light;
-}
+#include "render/unshadowed.h"
 
 // One alpha must serve all three colours. What a tinted face lets through beyond it counts as its own light.
 PV_INLINE void encode(vint bytes[4], vfloat3 light, vfloat3 transmit)
@@ -52,7 +41,8 @@ static void shade_lanes(const pv_shading *shading, const pv_spot *spots, size_t 
                   (vfloat3){v_load(directions[0]), v_load(directions[1]), v_load(directions[2])});
     vfloat is_glass;
     vint bytes[4];
-    encode(bytes, light_of(shading, &surface, point), pv_finish_row(&surface, shading->finishes->transmit, &is_glass));
+    encode(bytes, pv_unshadowed_light(shading, &surface, point),
+           pv_finish_row(&surface, shading->finishes->transmit, &is_glass));
     for (size_t lane = 0; lane < count; lane++) {
         swatches[lane] = (pv_swatch){
             {surface.normal.x[lane], surface.normal.y[lane], surface.normal.z[lane]},

@@ -50,6 +50,20 @@ static inline bool pv_box_may_hide(const pv_box_node *node, const pv_box_node *b
            (node->high[1] >= box->low[1]) & (node->high[2] >= box->low[2]);
 }
 
+// The next leaf from node `*at` on that overlaps `box` on all three axes, or NULL.
+static inline const pv_box_node *pv_next_overlap(const pv_box_tree *tree, const pv_box_node *box, uint32_t *at)
+{
+    while (*at < tree->count) {
+        const pv_box_node *node = &tree->nodes[*at];
+        bool overlaps = pv_box_may_hide(node, box) & (node->low[2] <= box->high[2]);
+        *at = overlaps ? *at + 1 : node->skip;
+        if (overlaps && node->item != PV_BRANCH) {
+            return node;
+        }
+    }
+    return NULL;
+}
+
 // Its longer side on the page.
 static inline float pv_box_size(const pv_box_node *box)
 {

@@ -6,7 +6,8 @@
 #pragma once
 
 #include "geom/clip.h"
-#include "scene/scene.h"
+#include "render/screen.h"
+#include "scene/facets.h"
 
 enum { PV_VIEW_WALLS = 5 };
 
@@ -15,11 +16,12 @@ enum { PV_VIEW_WALLS = 5 };
 
 typedef struct {
     bool perspective;
+    bool mirrors; // the camera's axes are left-handed
     double width, height;
-    double center[2]; // where the camera's axis meets the page
-    pv_vec3 eye;      // a parallel view's has slid along the axis, to be level with the origin
-    double slid;      // by this much
-    pv_vec3 forward;
+    double center[2];            // where the camera's axis meets the page
+    pv_vec3 eye;                 // a parallel view's has slid along the axis, to be level with the origin
+    double slid;                 // by this much
+    pv_vec3 forward, to_depth;   // the same, unless the camera's axes are not quite at right angles
     pv_vec3 to_page[2];          // the dot product with an offset from the eye, over its depth, is pixels from `center`
     pv_vec3 steps[2];            // the reverse: one pixel right and one down, at unit depth
     pv_cut walls[PV_VIEW_WALLS]; // the view lies in front of all of them
@@ -31,19 +33,31 @@ typedef struct {
     double dx, dy, base;
 } pv_slope;
 
-pv_projector pv_projector_of(const pv_camera *camera, const pv_scene *scene);
+pv_projector pv_projector_of(const pv_frame *frame);
+
+// The left, right, top or bottom wall (0 to 3) of a part of the page that ends at this x or y.
+pv_plane pv_wall_at(const pv_projector *view, int wall, double place);
+
+// What keeps facets within an eighth of a pixel of curved surfaces.
+pv_fineness pv_fineness_for(const pv_projector *view);
 
 // Of a point in view.
 static inline pv_vec3 pv_project(const pv_projector *view, pv_vec3 point)
 {
     pv_vec3 offset = pv_sub(point, view->eye);
-    double depth = pv_dot(offset, view->forward);
+    double depth = pv_dot(offset, view->to_depth);
     double shrink = view->perspective ? 1 / depth : 1;
     double x = pv_dot(offset, view->to_page[0]) * shrink + view->center[0];
     double y = pv_dot(offset, view->to_page[1]) * shrink + view->center[1];
     pv_vec3 on_page = pv_vec3_make(x, y, view->perspective ? shrink : -depth);
     return pv_vec3_min(pv_vec3_max(on_page, pv_vec3_make(0, 0, -0x1p100)),
                        pv_vec3_make(view->width, view->height, 0x1p100));
+}
+
+// The eye, or in a parallel view the direction towards it.
+static inline pv_vec3 pv_viewpoint(const pv_projector *view)
+{
+    return view->perspective ? view->eye : pv_scale(view->forward, -1);
 }
 
 // The direction in which the camera sees a point.
