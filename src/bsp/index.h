@@ -23,10 +23,11 @@ bool pv_bsp_index_add_group(pv_bsp_index *index, const pv_scene *scene, uint32_t
 void pv_bsp_index_finish(pv_bsp_index *index);
 void pv_bsp_index_free(pv_bsp_index *index);
 
-// The points origin + t / inverse for t from 0 to *far, which may shrink during a walk. The origin is within 4 of zero.
+// On each axis, the ray reaches x at depth x * inverse + depth_at_zero. It runs from a depth of 0, within 4 of the
+// origin, to *far, which may shrink during a walk.
 typedef struct {
     const pv_bsp_index *index;
-    const float *origin, *inverse, *far;
+    const float *depth_at_zero, *inverse, *far;
 } pv_bsp_ray;
 
 static inline bool pv_bsp_ray_meets(const pv_bsp_ray *ray, const pv_box_node *box)
@@ -35,8 +36,8 @@ static inline bool pv_bsp_ray_meets(const pv_bsp_ray *ray, const pv_box_node *bo
     float leave = *ray->far;
     for (int axis = 0; axis < 3; axis++) {
         bool backwards = ray->inverse[axis] < 0;
-        float near = ((backwards ? box->high : box->low)[axis] - ray->origin[axis]) * ray->inverse[axis];
-        float far = ((backwards ? box->low : box->high)[axis] - ray->origin[axis]) * ray->inverse[axis];
+        float near = (backwards ? box->high : box->low)[axis] * ray->inverse[axis] + ray->depth_at_zero[axis];
+        float far = (backwards ? box->low : box->high)[axis] * ray->inverse[axis] + ray->depth_at_zero[axis];
         enter = near > enter ? near : enter;
         leave = far < leave ? far : leave;
     }
