@@ -92,7 +92,7 @@ static void look_up(const pv_shape_index *index, const pv_point_block *block)
             int32_t next = node[1 + (fine[node[0] >> 1 & 1][point] >= (int32_t)((uint32_t)node[0] >> 2))];
             links[point] ^= (links[point] ^ next) & -is_branch;
             at_leaf[leaf_count] = pending[kept] = point;
-            leaf_count += (size_t)(is_branch ^ 1);
+            leaf_count += !is_branch;
             kept += (size_t)(is_branch & next);
         }
         pending_count = kept;

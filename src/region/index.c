@@ -160,7 +160,9 @@ static bool build_root(index_builder *builder, size_t point_count)
 {
     const pv_shapes *shapes = builder->store.shapes;
     const pv_shape_index *index = builder->index;
-    if (!PV_RESERVE(builder->store.stack, shapes->corners.count + PV_GROUP_EDGES * shapes->rings.count + 1)) {
+    builder->store.stack.capacity = shapes->corners.count + PV_GROUP_EDGES * shapes->rings.count + 1;
+    builder->store.stack.items = malloc(builder->store.stack.capacity * sizeof(int32_t));
+    if (!builder->store.stack.items) {
         return false;
     }
     for (size_t i = 0; i < shapes->corners.count; i++) {
