@@ -18,7 +18,7 @@ static bool read_fill_rule(const char *text, void *setting)
 
 static bool read_accel(const char *text, void *setting)
 {
-    int choice = find_choice(text, "bvh|presort|none"); // in the order of pv_accel
+    int choice = find_choice(text, "bvh|presort|none|bsp"); // in the order of pv_accel
     *(pv_accel *)setting = choice < 0 ? PV_ACCEL_BVH : (pv_accel)choice;
     return choice >= 0;
 }
@@ -38,7 +38,7 @@ static bool read_lod(const char *text, void *setting)
 
 static const cli_value LOD_VALUE = {.read = read_lod, .expected = "a level of detail such as 2 or 1.3"};
 static const cli_value FILL_RULE_VALUE = {.read = read_fill_rule, .expected = "evenodd or nonzero"};
-static const cli_value ACCEL_VALUE = {.read = read_accel, .expected = "bvh, presort or none"};
+static const cli_value ACCEL_VALUE = {.read = read_accel, .expected = "bvh, bsp, presort or none"};
 static const cli_value THREADS_VALUE = {.read = read_threads, .expected = "a whole number, or 0 for all cores"};
 
 static const cli_option OPTIONS[] = {
@@ -46,7 +46,7 @@ static const cli_option OPTIONS[] = {
                "what a self-crossing face covers (evenodd)"),
     CLI_OPTION("lod", "LEVEL", LOD_VALUE, scene.lod, "CityJSON's level of detail (each object's highest)"),
     CLI_OPTION("no-textures", NULL, FLAG_VALUE, scene.no_textures, "do not read the model's pictures"),
-    CLI_OPTION("accel", "bvh|presort|none", ACCEL_VALUE, render.accel, "how rays find their faces (bvh)"),
+    CLI_OPTION("accel", "bvh|bsp|presort|none", ACCEL_VALUE, render.accel, "how rays find their faces (bvh)"),
     CLI_OPTION("cull-back", NULL, FLAG_VALUE, render.cull_back, "rays pass through the backs of faces"),
     CLI_OPTION("threads", "N", THREADS_VALUE, scene.threads, "threads to use (all cores)"),
     CLI_OPTION("quiet", NULL, FLAG_VALUE, quiet, "no warnings and no progress bar", .letter = 'q'),

@@ -14,7 +14,7 @@ enum { MOST_FRAMES = 100000 };
 
 static bool read_method(const char *text, void *setting)
 {
-    int choice = find_choice(text, "auto|ray|scanline"); // in the order of pv_method
+    int choice = find_choice(text, "auto|ray|scanline|bsp"); // in the order of pv_method
     *(pv_method *)setting = choice < 0 ? PV_METHOD_AUTO : (pv_method)choice;
     return choice >= 0;
 }
@@ -78,7 +78,7 @@ static const cli_value REGION_VALUE = {.read = read_region,
                                        .expected = "X,Y,WIDTH,HEIGHT in whole pixels, such as 0,0,640,480"};
 static const cli_value FRAMES_VALUE = {.read = read_frames, .expected = "a number of frames from 1 to 100000"};
 static const cli_value SCALE_VALUE = {.read = read_scale, .expected = "a number above 0, such as 1000"};
-static const cli_value METHOD_VALUE = {.read = read_method, .expected = "auto, ray or scanline"};
+static const cli_value METHOD_VALUE = {.read = read_method, .expected = "auto, ray, scanline or bsp"};
 static const cli_value SHADOWS_ON = {.read = turn_shadows_on};
 static const cli_value SHADOWS_OFF = {.read = turn_shadows_off};
 static const cli_value CUTOFF_VALUE = {.read = read_cutoff, .expected = "a weight from 0 to 1"};
@@ -101,7 +101,7 @@ static const cli_option OUTPUT_OPTIONS[] = {
 
 static const cli_option PICTURE_OPTIONS[] = {
     CLI_OPTION("method", "NAME", METHOD_VALUE, render.method,
-               "auto, ray or scanline (auto: rays for shadows,\nmirrors and glass, otherwise the scan line)"),
+               "auto, ray, scanline or bsp (auto: rays for\nshadows, mirrors and glass, otherwise the scan line)"),
     CLI_OPTION("samples", "N", COUNT_VALUE, render.samples, "samples a pixel: 1, 4, 9, 16, ... 256 (4)"),
     CLI_OPTION("region", "X,Y,W,H", REGION_VALUE, render.region, "draw only these pixels of the picture"),
     CLI_OPTION("turntable", "N", FRAMES_VALUE, picture.turntable, "circle the model in N frames: IMAGE_000.png, ..."),

@@ -103,8 +103,8 @@ PV_API pv_status pv_camera_from_opencv(pv_camera *camera, const double intrinsic
 // A ray through a shared edge or corner hits exactly one of the faces there, and of faces that tie in t the lowest id
 // is seen. Results do not depend on threads, instruction set, `accel` or the order of the rays.
 
-// How rays find their faces. Only the first is fast: `presort` and `none` are the classic lists.
-typedef enum { PV_ACCEL_BVH, PV_ACCEL_PRESORT, PV_ACCEL_NONE, PV_ACCEL_KINDS } pv_accel;
+// How rays find their faces. The first is by far the fastest. `presort` and `none` are the classic lists.
+typedef enum { PV_ACCEL_BVH, PV_ACCEL_PRESORT, PV_ACCEL_NONE, PV_ACCEL_BSP, PV_ACCEL_KINDS } pv_accel;
 
 // Rows of numbers, one for each ray or one for all.
 typedef struct {

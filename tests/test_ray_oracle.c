@@ -345,7 +345,7 @@ static void test_every_path_gives_the_same_bits(void **state)
                 hash = hash_bytes(hash_bytes(hash, expected.t, RAYS * sizeof *expected.t), expected.face,
                                   RAYS * sizeof *expected.face);
             }
-            for (pv_accel accel = PV_ACCEL_BVH; accel <= PV_ACCEL_NONE; accel++) {
+            for (pv_accel accel = PV_ACCEL_BVH; accel < PV_ACCEL_KINDS; accel++) {
                 pv_query_options other = {.accel = accel, .cull_back = options.cull_back, .threads = 3};
                 ask_in_batches(all, scene, &expected, other, RAYS);
                 ask_singly(all, scene, &expected, other);

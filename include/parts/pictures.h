@@ -2,7 +2,7 @@
 
 // Auto: rays for a picture that has shadows, mirrors or glass, or with an `accel` other than the default; otherwise the
 // scan line. That draws what rays draw with no shadows and a `max_depth` of 1, and refuses PV_SHADOWS_ON.
-typedef enum { PV_METHOD_AUTO, PV_METHOD_RAY, PV_METHOD_SCANLINE } pv_method;
+typedef enum { PV_METHOD_AUTO, PV_METHOD_RAY, PV_METHOD_SCANLINE, PV_METHOD_BSP } pv_method;
 
 // Auto: on with PV_METHOD_RAY and for scenes that have lights.
 typedef enum { PV_SHADOWS_AUTO, PV_SHADOWS_ON, PV_SHADOWS_OFF } pv_shadows;

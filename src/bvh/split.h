@@ -32,6 +32,7 @@ typedef struct {
 
 // The result does not depend on `threads`. False without memory; free it either way.
 bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threads);
-// Likewise, but only packs neighbours into leaves: in the scene's order, or by least z when `sorted`.
-bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, bool sorted);
+// Likewise, but only packs neighbours into leaves: in the given `order`, failing that the scene's, or by least z when
+// `sorted`.
+bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, const uint32_t *order, bool sorted);
 void pv_binary_tree_free(pv_binary_tree *tree);

@@ -364,7 +364,7 @@ static int compare_least_z(const void *a, const void *b)
     return (first->low[2] > second->low[2]) - (first->low[2] < second->low[2]);
 }
 
-bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, bool sorted)
+bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, const uint32_t *order, bool sorted)
 {
     uint32_t count = scene->primitive_count;
     *tree = (pv_binary_tree){.items = pv_table_alloc(count, sizeof *tree->items)};
@@ -372,7 +372,7 @@ bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, bool sorted
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
-        tree->items[i] = make_item(scene, i);
+        tree->items[i] = make_item(scene, order ? order[i] : i);
     }
     if (sorted) {
         qsort(tree->items, count, sizeof *tree->items, compare_least_z);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/simd.h"
+#include "bsp/index.h"
 #include "scene/scene.h"
 
 // Each instruction set has its own copy of these.
@@ -100,6 +101,7 @@ typedef struct {
     bool has_polygons, has_quadrics;
     pv_list_entry *lists[2]; // in place of nodes: the leaves, for rays that go up and down. NULL in a tree
     size_t list_length;
+    pv_bsp_index bsp; // picks from the first list, whose leaves are its groups. Zeroed in any other search
 } pv_tree;
 
 // The scene's tree or list, built on first use. NULL without memory.

@@ -321,12 +321,25 @@ static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, pv_accel acce
     return done;
 }
 
+static bool index_leaves(pv_tree *tree, const pv_binary_tree *binary)
+{
+    for (size_t i = 0; i < binary->leaves.count; i++) {
+        if (!pv_bsp_index_add_group(&tree->bsp, tree->scene, binary->leaves.items[i].first,
+                                    binary->leaves.items[i].count)) {
+            return false;
+        }
+    }
+    pv_bsp_index_finish(&tree->bsp);
+    return true;
+}
+
 static void destroy_tree(void *data)
 {
     pv_tree *tree = data;
     free(tree->blocks);
     free(tree->slots);
     free(tree->lists[0]);
+    pv_bsp_index_free(&tree->bsp);
     free(tree);
 }
 
@@ -341,9 +354,15 @@ static pv_tree *build(const pv_scene *scene, pv_accel accel, int threads)
         tree->low[axis] = (float)scene->low.at[axis] - box_padding(4);
         tree->high[axis] = (float)scene->high.at[axis] + box_padding(4);
     }
+    if (accel == PV_ACCEL_BSP && !pv_bsp_index_begin(&tree->bsp, scene)) {
+        destroy_tree(tree);
+        return NULL;
+    }
     pv_binary_tree binary;
-    bool done = accel == PV_ACCEL_BVH ? pv_binary_tree_build(&binary, scene, threads)
-                                      : pv_leaf_list_build(&binary, scene, accel == PV_ACCEL_PRESORT);
+    bool done = accel == PV_ACCEL_BVH
+                    ? pv_binary_tree_build(&binary, scene, threads)
+                    : pv_leaf_list_build(&binary, scene, tree->bsp.primitives, accel == PV_ACCEL_PRESORT);
+    done = done && (accel != PV_ACCEL_BSP || index_leaves(tree, &binary));
     done = done && emit_tree(tree, &binary, accel, threads);
     pv_binary_tree_free(&binary);
     if (!done) {
@@ -368,11 +387,20 @@ static void *build_plain_list(const pv_scene *scene, int threads)
     return build(scene, PV_ACCEL_NONE, threads);
 }
 
+static void *build_bsp_list(const pv_scene *scene, int threads)
+{
+    return build(scene, PV_ACCEL_BSP, threads);
+}
+
 const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads)
 {
     switch (accel) {
     case PV_ACCEL_PRESORT:
         return pv_scene_cached(scene, PV_CACHE_PRESORTED_LIST, build_presorted_list, destroy_tree, threads);
+    case PV_ACCEL_BSP:
+        // The tree comes first, since making one cached thing locks out the making of another.
+        return pv_bsp_of(scene, NULL) ? pv_scene_cached(scene, PV_CACHE_BSP_LIST, build_bsp_list, destroy_tree, threads)
+                                      : NULL;
     case PV_ACCEL_NONE:
         return pv_scene_cached(scene, PV_CACHE_PLAIN_LIST, build_plain_list, destroy_tree, threads);
     default:

@@ -1,6 +1,7 @@
 // The public ray queries: check the arguments, describe the job, and hand it to the scene's kernels.
 
 #include "base/error.h"
+#include "bsp/bsp.h"
 #include "query/job.h"
 #include "scene/camera.h"
 
@@ -38,6 +39,10 @@ static inline pv_status check_options(const pv_scene *scene, const pv_query_opti
     if ((*options)->threads < 0) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "threads is %d; it must be 0, for all cores, or more",
                        (*options)->threads);
+    }
+    pv_error refusal;
+    if ((*options)->accel == PV_ACCEL_BSP && !pv_bsp_of(scene, &refusal)) {
+        return pv_fail(error, refusal.status, "%s", refusal.message);
     }
     return PV_OK;
 }

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "bsp/bsp.h"
+#include "render/projector.h"
 
 #include <stdatomic.h>
 #include <time.h>
@@ -327,9 +329,8 @@ static pv_status run_driver(band_driver *driver)
     return atomic_load(&driver->status);
 }
 
-pv_status pv_draw_bands(pv_render_job *job, const pv_band_sink *sink, pv_error *error)
+static pv_status draw_with_method(pv_render_job *job, const pv_band_sink *sink, double start, pv_error *error)
 {
-    double start = pv_seconds();
     void *shared = job->method->begin(&job->frame);
     if (!shared) {
         return pv_fail_memory(error);
@@ -347,4 +348,25 @@ pv_status pv_draw_bands(pv_render_job *job, const pv_band_sink *sink, pv_error *
     job->stats.render_seconds += pv_seconds() - built - driver.write_seconds;
     job->stats.write_seconds += driver.write_seconds;
     return status == PV_ERROR_MEMORY ? pv_fail_memory(error) : status;
+}
+
+// A BSP tree is built before the method begins, since the scene may be refused. The painter's tree of curved surfaces
+// is as fine as this picture needs, so it is not the one that the scene keeps.
+pv_status pv_draw_bands(pv_render_job *job, const pv_band_sink *sink, pv_error *error)
+{
+    double start = pv_seconds();
+    pv_frame *frame = &job->frame;
+    bool paints = job->stats.method == PV_METHOD_BSP;
+    pv_bsp *own = NULL;
+    pv_error refusal = {0};
+    if (paints && frame->scene->quadric_count) {
+        pv_projector view = pv_projector_of(frame);
+        frame->bsp = own = pv_bsp_make(frame->scene, pv_fineness_for(&view), (pv_bsp_options){0}, &refusal);
+    } else if (paints || (job->stats.method == PV_METHOD_RAY && frame->accel == PV_ACCEL_BSP)) {
+        frame->bsp = pv_bsp_of(frame->scene, &refusal);
+    }
+    pv_status status = refusal.status ? pv_fail(error, refusal.status, "%s", refusal.message)
+                                      : draw_with_method(job, sink, start, error);
+    pv_bsp_destroy(own);
+    return status;
 }

@@ -15,6 +15,7 @@ typedef struct {
     int grid; // a pixel has grid * grid samples
     bool shadows, cull_back;
     pv_accel accel;
+    const pv_bsp *bsp; // for the painter
     int max_depth;
     float cutoff; // 0 traces the whole tree
     bool transparent;
@@ -37,3 +38,4 @@ typedef struct {
 
 PV_ISA_DECLARE(pv_method_table, pv_tracer);
 PV_ISA_DECLARE(pv_method_table, pv_scanline);
+PV_ISA_DECLARE(pv_method_table, pv_painter);

@@ -28,7 +28,7 @@ static int grid_of(int samples)
 
 static pv_status check_choices(const pv_render_options *options, pv_error *error)
 {
-    if ((unsigned)options->method > PV_METHOD_SCANLINE) {
+    if ((unsigned)options->method > PV_METHOD_BSP) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "method %d is not a pv_method", (int)options->method);
     }
     if ((unsigned)options->accel >= PV_ACCEL_KINDS) {
@@ -141,8 +141,9 @@ static void choose_method(pv_render_job *job, pv_method method)
         job->method = PV_ISA_SELECT(pv_tracer, job->frame.scene->isa);
         return;
     }
-    job->method = PV_ISA_SELECT(pv_scanline, job->frame.scene->isa);
-    job->stats.omitted = effects;
+    pv_isa_id isa = job->frame.scene->isa;
+    job->method = method == PV_METHOD_BSP ? PV_ISA_SELECT(pv_painter, isa) : PV_ISA_SELECT(pv_scanline, isa);
+    job->stats.omitted = method == PV_METHOD_BSP ? effects & ~(unsigned)PV_OMITTED_GLASS : effects;
     job->frame.shadows = false;
 }
 
