@@ -60,6 +60,33 @@ static void test_the_lowest_of_coplanar_faces_is_seen(void **state)
     }
 }
 
+// Rounded as in a file, so that it is not quite flat.
+static void test_a_face_ties_with_its_reverse(void **state)
+{
+    (void)state;
+    enum { CORNERS = 7 };
+    for (uint64_t trial = 0; trial < 300; trial++) {
+        uint64_t seed = trial;
+        frame site = random_frame(&seed, 1);
+        pv_vec3 rings[2][CORNERS];
+        for (int i = 0; i < CORNERS; i++) {
+            pv_vec3 corner = pv_scale(place(&site, on_circle((i + random_between(&seed, 0, 0.5)) / CORNERS)), 1e6);
+            rings[0][i] = rings[1][CORNERS - 1 - i] =
+                pv_scale(pv_vec3_make(round(corner.x), round(corner.y), round(corner.z)), 1e-6);
+        }
+        shape mesh = {0};
+        add_ring(&mesh, rings[0], CORNERS, false);
+        add_ring(&mesh, rings[1], CORNERS, false);
+        pv_scene *scene = scene_of(&mesh);
+        for (int i = 0; i < 8; i++) {
+            pv_vec3 origin = place(&site, pv_add(Z, random_point(&seed, 0.3)));
+            assert_int_equal(first_hit(scene, origin, pv_scale(site.axes[2], -1)).face, 0);
+        }
+        pv_scene_destroy(scene);
+        shape_free(&mesh);
+    }
+}
+
 static void test_near_ties_are_settled_in_double(void **state)
 {
     (void)state;
@@ -268,6 +295,63 @@ static void test_a_camera_is_its_rays(void **state)
     }
 }
 
+// A picture whose last band of tiles is one short row.
+static void test_a_sweep_may_end_anywhere(void **state)
+{
+    (void)state;
+    enum { WIDTH = 100, COUNT = 16 * WIDTH + 10 };
+    static pv_vec3 directions[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        int row = i / WIDTH;
+        directions[i] = pv_vec3_make(0.001 * (i % WIDTH), 0.001 * row, -1);
+    }
+    pv_vec3 origin = {{0, 0, 0}};
+    shape mesh = {0};
+    add_square(&mesh, -1);
+    FOR_EACH_ISA (isa) {
+        pv_scene *scene = scene_of(&mesh);
+        pv_ray_batch rays = {.count = COUNT, .origins = {{.data = &origin}, true}, .directions.rows.data = directions};
+        for (pv_accel accel = PV_ACCEL_BVH; accel < PV_ACCEL_KINDS; accel++) {
+            answers got = ask(scene, &rays, &(pv_query_options){.accel = accel});
+            for (int i = 0; i < COUNT; i++) {
+                assert_true(got.t[i] == 1);
+            }
+            answers_free(&got);
+        }
+        pv_scene_destroy(scene);
+    }
+    shape_free(&mesh);
+}
+
+// Through the tip, a ray that is steeper than the side crosses once. Any other only touches the cone.
+static void test_a_cone_has_no_hole_at_its_tip(void **state)
+{
+    (void)state;
+    enum { COUNT = 1000 };
+    static pv_vec3 origins[COUNT];
+    static pv_vec3 directions[COUNT];
+    uint64_t seed = 7;
+    frame site = random_frame(&seed, 1);
+    pv_vec3 tip = place(&site, Z);
+    pv_builder *builder = pv_builder_create(NULL);
+    pv_cone cone = {{site.origin.x, site.origin.y, site.origin.z}, 0.5, {tip.x, tip.y, tip.z}, 0, 0};
+    assert_int_equal(pv_builder_add_cone(builder, &cone, NULL), PV_OK);
+    pv_scene *scene = commit(builder, PV_FILL_EVENODD);
+    for (int i = 0; i < COUNT; i++) {
+        double spread = i % 2 ? random_between(&seed, 0, 0.49) : random_between(&seed, 0.51, 5);
+        origins[i] = place(&site, pv_add(pv_scale(Z, 2), pv_scale(on_circle(random_between(&seed, 0, 1)), spread)));
+        directions[i] = pv_sub(tip, origins[i]);
+    }
+    pv_ray_batch rays = batch_of(origins, directions, COUNT);
+    answers got = ask(scene, &rays, NULL);
+    for (int i = 0; i < COUNT; i++) {
+        assert_int_equal(got.count[i] % 2, i % 2);
+        assert_true(got.count[i] == 0 || (fabs(got.t[i] - 1) < 1e-12 && fabs(pv_length(got.normal[i]) - 1) < 1e-12));
+    }
+    answers_free(&got);
+    pv_scene_destroy(scene);
+}
+
 // ---- Scenes that are hard on a tree. A quadratic build would run into the test's time limit.
 
 enum { MANY = 100000 };
@@ -377,12 +461,15 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_lowest_of_coplanar_faces_is_seen),
+        cmocka_unit_test(test_a_face_ties_with_its_reverse),
         cmocka_unit_test(test_near_ties_are_settled_in_double),
         cmocka_unit_test(test_chains_of_ties_do_not_depend_on_the_search),
         cmocka_unit_test(test_ranges_include_their_ends),
         cmocka_unit_test(test_odd_rays_disturb_no_others),
         cmocka_unit_test(test_map_coordinates_keep_a_micrometre),
         cmocka_unit_test(test_a_camera_is_its_rays),
+        cmocka_unit_test(test_a_sweep_may_end_anywhere),
+        cmocka_unit_test(test_a_cone_has_no_hole_at_its_tip),
         cmocka_unit_test(test_awkward_scenes),
         cmocka_unit_test(test_refusals),
     };

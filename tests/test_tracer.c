@@ -171,6 +171,26 @@ static void test_glass_shows_the_floor_that_it_stands_on(void **state)
     expect_color(pixel, 0.5, 0, 0);
 }
 
+// Two slabs that touch are one slab, whichever comes first.
+static void test_touching_glass_is_one_piece(void **state)
+{
+    (void)state;
+    double sine = sqrt(0.5) / 1.5;
+    for (int first = 0; first < 2; first++) {
+        pv_builder *builder = pv_builder_create(NULL);
+        for (int i = 0; i < 2; i++) {
+            shape slab = {0};
+            add_box(&slab, pv_vec3_make(-3, -3, -1 - (i ^ first)), pv_vec3_make(6, 6, 1));
+            add_shape(builder, &slab, (pv_material){.transmit = {1, 1, 1}, .ior = 1.5F});
+        }
+        add_sheet(builder, pv_vec3_make(2 * sine / sqrt(1 - sine * sine) + 1, 0, -3), 0.001,
+                  (pv_material){.emission = {0.5F, 0, 0}});
+        uint8_t pixel[4];
+        look_once(pixel, builder, pv_vec3_make(-1, 0, 1), (pv_render_options){0});
+        expect_color(pixel, 0.5, 0, 0);
+    }
+}
+
 static void test_alpha_is_what_is_not_let_through(void **state)
 {
     (void)state;
@@ -299,6 +319,7 @@ int main(void)
         cmocka_unit_test(test_refraction_and_total_reflection),
         cmocka_unit_test(test_depth_and_cutoff_end_a_hall_of_mirrors),
         cmocka_unit_test(test_glass_shows_the_floor_that_it_stands_on),
+        cmocka_unit_test(test_touching_glass_is_one_piece),
         cmocka_unit_test(test_alpha_is_what_is_not_let_through),
         cmocka_unit_test(test_no_acne_and_no_leaks_at_any_scale),
         cmocka_unit_test(test_pixels_are_the_same_everywhere),

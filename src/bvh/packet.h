@@ -23,15 +23,27 @@ typedef struct {
     uint32_t skip, penalty;
 } pv_packet_luck;
 
+PV_INLINE bool pv_packet_skips(pv_packet_luck *luck)
+{
+    bool skips = luck->skip > 0;
+    luck->skip -= skips;
+    return skips;
+}
+
+// In place of a packet.
+PV_INLINE void pv_doubt_all(const pv_query *query, pv_rays *rays, uint32_t doubts[PV_LANES])
+{
+    for (uint32_t row = 0; row < rays->count; row += PV_LANES) {
+        pv_clear_results(rays, query, query->kind, row);
+        doubts[row / PV_LANES] = pv_active_rays(rays, row);
+    }
+}
+
 PV_INLINE void pv_packet_try(pv_packet *packet, pv_packet_luck *luck, const pv_query *query, pv_rays *rays,
                              const pv_vec3 *apex, uint32_t doubts[PV_LANES])
 {
-    if (luck->skip > 0) {
-        luck->skip--;
-        for (uint32_t row = 0; row < rays->count; row += PV_LANES) {
-            pv_clear_results(rays, query, query->kind, row);
-            doubts[row / PV_LANES] = pv_active_rays(rays, row);
-        }
+    if (pv_packet_skips(luck)) {
+        pv_doubt_all(query, rays, doubts);
     } else if (pv_packet_trace(packet, query, rays, apex, doubts)) {
         luck->penalty /= 4;
     } else {

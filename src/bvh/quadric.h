@@ -5,6 +5,7 @@
 
 #include "base/simd.h"
 
+// As a pv_quadric, with a cone's base at its narrow end.
 typedef struct {
     vdouble3 base, axis;
     vdouble radius, slope, length;
@@ -47,31 +48,52 @@ PV_INLINE pv_quadratic pv_quadric_equation(const pv_quadric_lanes *surface, bool
     return equation;
 }
 
-// A tangent ray misses, so that crossings come in pairs.
+// A tangent ray misses, so that crossings come in pairs. One that is steeper than a cone's side always meets it.
 PV_INLINE uint32_t pv_quadratic_has_roots(const pv_quadratic *equation)
 {
-    return vd_bits(vd_less(vd_set(0), equation->discriminant));
+    return vd_bits(vd_less(vd_set(0), equation->discriminant) | vd_less(equation->a, vd_set(0)));
 }
 
+// The equation also holds on the cone's mirror image beyond its tip. Which of the two a root is on is decided without
+// its height, which at the tip is only rounding.
+PV_INLINE void pv_keep_roots_on_cone(const pv_quadric_lanes *surface, const pv_quadratic *equation,
+                                     const vdouble steps[2], vdmask found[2])
+{
+    vdouble zero = vd_set(0);
+    vdouble heights[2] = {equation->height + steps[0] * equation->climb, equation->height + steps[1] * equation->climb};
+    vdmask steep = vd_less(equation->a, zero);
+    vdmask climbs = vd_less(zero, equation->climb);
+    vdmask pointed = vd_at_most(surface->radius, zero);
+    vdmask above_tip = steep | vd_less(zero, heights[0] + heights[1]);
+#pragma GCC unroll 2
+    for (int side = 0; side < 2; side++) {
+        found[side] &= ~steep | (side == 0 ? climbs : ~climbs);
+        found[side] &= (pointed & above_tip) | (~pointed & vd_at_most(zero, heights[side]));
+        found[side] &= vd_at_most(heights[side], surface->length);
+    }
+}
+
+// Where both roots are found, the first is the nearer.
 PV_INLINE pv_quadric_roots pv_quadric_solve(const pv_quadric_lanes *surface, bool cones, const pv_quadratic *equation,
                                             vdouble tmin, vdouble tmax)
 {
-    vdmask falling = cones ? vd_less(equation->b, vd_set(0)) : vd_mask(0);
-    vdouble root = vd_sqrt(vd_abs(equation->discriminant));
-    vdouble sum = cones ? vd_select(falling, root, -root) - equation->b : -root; // of like signs, so nothing cancels
-    vdouble steps[2] = {sum * (1 / equation->a)};
-    steps[1] = cones ? vd_select(vd_less(vd_set(0), vd_abs(equation->b)), equation->c / sum, -steps[0]) : -steps[0];
-    pv_quadric_roots roots;
-#pragma GCC unroll 2
-    for (int side = 0; side < 2; side++) {
-        vdouble step = cones ? vd_select(falling, steps[!side], steps[side]) : steps[side];
-        roots.t[side] = equation->closest + step;
-        vdmask found = vd_at_most(tmin, roots.t[side]) & vd_at_most(roots.t[side], tmax);
-        if (cones) {
-            vdouble height = equation->height + step * equation->climb;
-            found &= vd_at_most(vd_set(0), height) & vd_at_most(height, surface->length);
-        }
-        roots.found[side] = vd_bits(found) & pv_quadratic_has_roots(equation);
+    vdouble root = vd_sqrt(vd_max(equation->discriminant, vd_set(0)));
+    vdouble steps[2] = {-root * (1 / equation->a), root * (1 / equation->a)};
+    if (cones) {
+        vdmask falling = vd_less(equation->b, vd_set(0));
+        vdouble sum = vd_select(falling, root, -root) - equation->b; // of like signs, so nothing cancels
+        vdouble larger = sum * (1 / equation->a);
+        vdouble smaller = vd_select(vd_less(vd_set(0), vd_abs(equation->b)), equation->c / sum, -larger);
+        steps[0] = vd_select(falling, smaller, larger);
+        steps[1] = vd_select(falling, larger, smaller);
     }
+    pv_quadric_roots roots = {.t = {equation->closest + steps[0], equation->closest + steps[1]}};
+    vdmask found[2] = {vd_at_most(tmin, roots.t[0]) & vd_at_most(roots.t[0], tmax),
+                       vd_at_most(tmin, roots.t[1]) & vd_at_most(roots.t[1], tmax)};
+    if (cones) {
+        pv_keep_roots_on_cone(surface, equation, steps, found);
+    }
+    roots.found[0] = vd_bits(found[0]) & pv_quadratic_has_roots(equation);
+    roots.found[1] = vd_bits(found[1]) & pv_quadratic_has_roots(equation);
     return roots;
 }

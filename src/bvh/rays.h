@@ -56,8 +56,11 @@ typedef struct {
     const pv_tree *tree;
     pv_query_kind kind;
     bool ignores;
-    int cull;             // 1 skips faces that a ray meets from behind, -1 those it meets from the front
-    bool among_glass;     // glass is not culled, and is not hit before t = 0; not for packets
+    int cull;               // 1 skips faces that a ray meets from behind, -1 those it meets from the front
+    bool starts_on_ignored; // rays ignore only a surface that they start from
+    // For the tracer's bounces, and not for packets. Glass is not culled. Where it touches another surface, the way out
+    // of it comes last, and only that way is hit before t = 0.
+    bool among_glass;
     const pv_tint *tints; // PV_QUERY_ANY: one a material. NULL makes all opaque
     pv_hit_log *log;      // PV_QUERY_ALL: NULL only counts
 } pv_query;
@@ -161,12 +164,13 @@ PV_INLINE vdouble pv_approach_scene(vdouble3 *origin, vdouble3 direction)
         return vd_set(0);
     }
     vdouble travelled = vd_set(0);
-    // Each step leaves only rounding between the origin and its closest approach, so a second one settles even
-    // an origin from which rounding alone is far.
-    for (int step = 0; step < 2; step++) {
+    // A step leaves only its rounding between the origin and its closest approach, but that may itself be far.
+    while (vd_bits(far)) {
+        vdouble before = vd3_max_norm(*origin);
         vdouble advance = vd_select(far, -vd3_dot(*origin, direction) / vd3_dot(direction, direction), vd_set(0));
         *origin = vd3_add(*origin, vd3_scale(direction, advance));
         travelled += advance;
+        far &= vd_less(vd_set(4), vd3_max_norm(*origin)) & vd_less(2 * vd3_max_norm(*origin), before);
     }
     return travelled;
 }

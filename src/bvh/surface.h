@@ -64,7 +64,8 @@ PV_INLINE vdouble3 pv_quadric_gradients(const pv_scene *scene, const uint32_t *i
     vdouble shape[2]; // radius, slope
     vd_load_records(shape, &table->radius, sizeof *table, index);
     vdouble height = vd3_dot(from_base, axis);
-    return vd3_sub(from_base, vd3_scale(axis, height + (shape[0] + shape[1] * height) * shape[1]));
+    vdouble radius = vd_max(shape[0] + shape[1] * height, vd_set(0x1p-46)); // at a cone's tip it runs along the axis
+    return vd3_sub(from_base, vd3_scale(axis, height + radius * shape[1]));
 }
 
 // Half of the hits' normals, not of unit length. A quadric's point outwards: see pv_inside_out_lanes.

@@ -126,7 +126,7 @@ static bool place_children(layout *plan, size_t node, uint32_t stacked)
 // ---- Filling
 
 // Covers the part of a box test's rounding that grows with the coordinates (walker.h, beam.h), the rounding of the
-// boxes themselves, and the room that exact.h gives a grazing hit.
+// boxes themselves, and the room that exact.c gives a grazing hit.
 static float box_padding(float reach)
 {
     return 0x1p-20F * reach + 0x1p-32F;
@@ -219,6 +219,18 @@ static void fill_triangles(const layout *plan, const pv_branch *branch, pv_trian
     leaf->span = 2 * widest;
 }
 
+static pv_quadric from_narrow_end(pv_quadric quadric)
+{
+    if (quadric.slope < 0) {
+        double narrow = quadric.radius + quadric.slope * quadric.length;
+        quadric.radius = narrow > 0x1p-50 * quadric.radius ? narrow : 0; // a tip, but for rounding
+        quadric.base = pv_add(quadric.base, pv_scale(quadric.axis, quadric.length));
+        quadric.axis = pv_scale(quadric.axis, -1);
+        quadric.slope = -quadric.slope;
+    }
+    return quadric;
+}
+
 static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadric_leaf *leaf)
 {
     const pv_scene *scene = plan->tree->scene;
@@ -227,7 +239,8 @@ static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadri
     for (uint32_t i = 0; i < branch->count; i++) {
         const pv_item *item = &plan->items[branch->first + i];
         leaf->primitives[i] = pv_item_primitive(item);
-        const pv_quadric *quadric = &scene->quadrics[scene->primitives[leaf->primitives[i]].vertex[0]];
+        pv_quadric turned = from_narrow_end(scene->quadrics[scene->primitives[leaf->primitives[i]].vertex[0]]);
+        const pv_quadric *quadric = &turned;
         leaf->opaque |= (uint8_t)(!pv_is_glass(scene, leaf->primitives[i]) << i);
         leaf->inside_out |= (uint8_t)(quadric->inside_out << i);
         leaf->cones |= (uint8_t)((quadric->length > 0) << i);

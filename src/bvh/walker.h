@@ -240,13 +240,15 @@ PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
 // ---- Hits
 
 // `facing` is positive when the ray meets the surface from behind.
-PV_INLINE bool pv_hit_is_unwanted(const pv_walk *walk, uint32_t ray, uint32_t primitive, double t, double facing)
+PV_INLINE bool pv_hit_is_unwanted(const pv_walk *walk, uint32_t ray, uint32_t primitive, double *t, double facing)
 {
     const pv_query *query = walk->query;
     bool unwanted = facing * query->cull > 0;
     if (query->among_glass) {
+        static const double DELAYS[2] = {0, 0x1p-36}; // more than a tie, and less than the tracer's clearance
         bool glass = pv_is_glass(walk->scene, primitive);
-        unwanted = (glass & (t < 0)) | (!glass & unwanted);
+        unwanted = (glass & (*t < 0) & (facing < 0)) | (!glass & unwanted);
+        *t += DELAYS[glass & (facing > 0)];
     }
     if (query->ignores) {
         unwanted |= primitive - walk->rays->ignore_first[ray] < walk->rays->ignore_count[ray];
@@ -341,7 +343,7 @@ PV_INLINE void pv_offer_hit(const pv_walk *walk, pv_walker *walker, uint32_t pri
     uint32_t ray = walker->ray;
     bool counts = (t >= walk->rays->tmin[ray]) & (t <= walk->rays->tmax[ray]);
     if (walk->picky) {
-        counts &= !pv_hit_is_unwanted(walk, ray, primitive, t, facing);
+        counts &= !pv_hit_is_unwanted(walk, ray, primitive, &t, facing);
     }
     if (walk->kind == PV_QUERY_FIRST) {
         pv_keep_if_nearer(walk, walker, primitive, pv_t_if(counts, t));
@@ -367,6 +369,12 @@ static __attribute__((noinline, unused)) double pv_ask_exact_rule(const pv_scene
     pv_vec3 origin = pv_ray_origin(rays, ray);
     pv_vec3 direction = pv_ray_direction(rays, ray);
     return pv_exact_hit(scene, primitive, &origin, &direction, t);
+}
+
+// Whether any opaque hit that is clear of the ray's start ends its walk.
+PV_INLINE bool pv_any_hit_blocks(const pv_walk *walk)
+{
+    return walk->kind == PV_QUERY_ANY && (!walk->picky || (walk->query->starts_on_ignored && !walk->query->cull));
 }
 
 // ---- Triangles
@@ -415,7 +423,7 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     vmask certain = v_less(margin, inside);
     walker->candidates = (pv_lane_bits)v_bits(possible);
     walker->certain = (pv_lane_bits)v_bits(certain);
-    if (walk->kind == PV_QUERY_ANY && !walk->picky) {
+    if (pv_any_hit_blocks(walk)) {
         walker->in_range = (pv_lane_bits)v_bits(v_less(doubt, room));
     } else {
         __builtin_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
@@ -425,7 +433,7 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
 // Ends an any-hit walk that the filter alone shows to be blocked.
 PV_INLINE void pv_block_if_certain(const pv_walk *walk, pv_walker *walker)
 {
-    if (walk->kind == PV_QUERY_ANY && !walk->picky) {
+    if (pv_any_hit_blocks(walk)) {
         const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
         uint32_t blockers = walker->candidates & walker->certain & walker->in_range;
         pv_block_ray(walk, walker, (walk->query->tints ? blockers & leaf->opaque : blockers) != 0);
@@ -517,13 +525,20 @@ PV_INLINE bool pv_quadric_step(const pv_walk *walk, pv_walker *walker)
 {
     const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
     pv_quadric_roots roots = leaf->cones ? pv_leaf_roots(walk, walker, true) : pv_leaf_roots(walk, walker, false);
+    if (walk->picky && walk->query->ignores) {
+        vint place = (vint)((vuint)vi_load(leaf) - walk->rays->ignore_first[walker->ray]); // it starts with them
+        uint32_t ignored =
+            v_bits(vi_less(vi_set(-1), place) & vi_less(place, vi_set((int32_t)walk->rays->ignore_count[walker->ray])));
+        roots.found[0] &= ~ignored;
+        roots.found[1] &= ~ignored;
+    }
     if (walk->kind == PV_QUERY_FIRST && !(walk->picky && walk->query->cull)) {
         roots.found[1] &= ~roots.found[0];
     }
     walker->roots.t[0] = roots.t[0];
     walker->roots.t[1] = roots.t[1];
     walker->candidates = (roots.found[0] & leaf->quadrics) | (roots.found[1] & leaf->quadrics) << PV_HALF;
-    if (walk->kind == PV_QUERY_ANY && !walk->picky) {
+    if (pv_any_hit_blocks(walk)) {
         uint32_t blockers = walk->query->tints ? leaf->opaque : leaf->quadrics;
         pv_block_ray(walk, walker, (blockers & (roots.found[0] | roots.found[1])) != 0);
     }

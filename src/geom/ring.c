@@ -5,30 +5,45 @@
 
 #include "geom/bounds.h"
 
+static bool lies_before(const pv_vec3 *a, const pv_vec3 *b)
+{
+    return a->x != b->x ? a->x < b->x : a->y != b->y ? a->y < b->y : a->z < b->z;
+}
+
 static const pv_vec3 *farthest_from(const pv_vec3 *points, size_t count, const pv_vec3 *from)
 {
     const pv_vec3 *farthest = from;
     double most = 0;
-    for (size_t i = 0; i < count; i++) {
-        double distance = pv_sum_norm(pv_sub(points[i], *from));
-        if (distance > most) {
+    for (const pv_vec3 *point = points; point < points + count; point++) {
+        double distance = pv_sum_norm(pv_sub(*point, *from));
+        if (distance > most || (distance == most && lies_before(point, farthest))) {
             most = distance;
-            farthest = &points[i];
+            farthest = point;
         }
     }
     return farthest;
 }
 
-// Zero only when all the points lie on a line.
+// Zero only when all the points lie on a line. The corners are picked by position alone, so that a copy of the face
+// that starts elsewhere, or runs backwards, gets the same plane and ties with it.
 static pv_vec3 spanning_normal(const pv_vec3 *points, size_t count)
 {
-    const pv_vec3 *a = farthest_from(points, count, points);
+    const pv_vec3 *least = points;
+    for (const pv_vec3 *point = points; point < points + count; point++) {
+        least = lies_before(point, least) ? point : least;
+    }
+    const pv_vec3 *a = farthest_from(points, count, least);
     const pv_vec3 *b = farthest_from(points, count, a);
+    const pv_vec3 *third = a;
     pv_vec3 best = {{0, 0, 0}};
     for (const pv_vec3 *c = points; c < points + count; c++) {
         if (c != a && c != b) {
             pv_vec3 normal = pv_triangle_normal(a, b, c);
-            best = pv_sum_norm(normal) > pv_sum_norm(best) ? normal : best;
+            double gain = pv_sum_norm(normal) - pv_sum_norm(best);
+            if (gain > 0 || (gain == 0 && lies_before(c, third))) {
+                best = normal;
+                third = c;
+            }
         }
     }
     return best;

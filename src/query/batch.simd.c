@@ -23,11 +23,12 @@ static void trace_tile(pv_batch_worker *worker, const pv_kinship *kinship)
     pv_batch_block *tile = &worker->tile;
     pv_batch_block *queue = &worker->queue;
     uint32_t doubts[PV_LANES] = {0};
-    if (!kinship->same_origin && !kinship->same_direction) {
-        worker->luck.skip = 1;
+    if (kinship->same_origin || kinship->same_direction) {
+        pv_packet_try(worker->packet, &worker->luck, &worker->query, &tile->rays,
+                      kinship->same_origin ? &kinship->origin : NULL, doubts);
+    } else {
+        pv_doubt_all(&worker->query, &tile->rays, doubts);
     }
-    pv_packet_try(worker->packet, &worker->luck, &worker->query, &tile->rays,
-                  kinship->same_origin ? &kinship->origin : NULL, doubts);
     pv_store_block(worker, tile, NULL);
     for (uint32_t row = 0; row < tile->rays.count; row += PV_LANES) {
         if (doubts[row / PV_LANES]) {
@@ -81,10 +82,7 @@ static void read_ahead(const pv_query_job *job, size_t first)
 // tile before it had: scattered rays go straight to the queue, with no copy.
 static bool feed_tile(pv_batch_worker *worker, size_t corner, size_t column, bool hopeful)
 {
-    if (hopeful && worker->luck.skip > 0) {
-        worker->luck.skip--;
-        hopeful = false;
-    }
+    hopeful = hopeful && !pv_packet_skips(&worker->luck);
     size_t row_length = worker->job->source.row_length;
     pv_batch_block *block = hopeful ? &worker->tile : &worker->queue;
     pv_empty_block(&worker->tile);
@@ -119,7 +117,7 @@ static bool run_part(pv_batch_worker *worker, void *context)
         do {
             hopeful = feed_tile(worker, top + column, column, hopeful);
             column += PV_LANES;
-        } while (column < row_length);
+        } while (column < row_length && top + column < worker->count);
     }
     trace_queue(worker);
     return true;

@@ -156,15 +156,22 @@ void pv_hit_list_free(pv_hit_list *list)
     }
 }
 
-static void *judge_closed(const pv_scene *scene, int threads)
+typedef enum { HAS_INSIDE, IS_OPEN, IS_OVERFILLED } enclosure;
+
+static void *judge_enclosure(const pv_scene *scene, int threads)
 {
     (void)threads;
-    bool *closed = malloc(sizeof *closed);
-    if (closed && pv_scene_is_closed(scene, closed, NULL) != PV_OK) {
-        free(closed);
-        return NULL;
+    // Under the nonzero rule a self-crossing face has edges inside its fill, so matching edges prove nothing.
+    bool may_overfill = scene->fill_rule == PV_FILL_NONZERO && scene->kind_counts[PV_FACE_TANGLED] > 0;
+    pv_info info = {0};
+    pv_status status = may_overfill ? pv_scene_info(scene, &info, NULL) : pv_scene_is_closed(scene, &info.closed, NULL);
+    enclosure *verdict = status == PV_ERROR_MEMORY ? NULL : malloc(sizeof *verdict);
+    if (verdict) {
+        *verdict = status != PV_OK || (info.closed && info.self_crossing > 0) ? IS_OVERFILLED
+                   : info.closed                                              ? HAS_INSIDE
+                                                                              : IS_OPEN;
     }
-    return closed;
+    return verdict;
 }
 
 pv_status pv_contains(const pv_scene *scene, const pv_reals *points, size_t count, const pv_query_options *options,
@@ -174,11 +181,16 @@ pv_status pv_contains(const pv_scene *scene, const pv_reals *points, size_t coun
     if (status != PV_OK) {
         return status;
     }
-    const bool *closed = pv_scene_cached(scene, PV_CACHE_CLOSED, judge_closed, free, options->threads);
-    if (!closed) {
+    const enclosure *verdict = pv_scene_cached(scene, PV_CACHE_CLOSED, judge_enclosure, free, options->threads);
+    if (!verdict) {
         return pv_fail_memory(error);
     }
-    if (!*closed) {
+    if (*verdict == IS_OVERFILLED) {
+        return pv_fail(
+            error, PV_ERROR_ARGUMENT,
+            "under the nonzero rule, faces that cross themselves do not close the surface; use the evenodd rule");
+    }
+    if (*verdict == IS_OPEN) {
         return pv_fail(error, PV_ERROR_ARGUMENT,
                        "the surface is not closed, so it has no inside: some edge borders an odd number of faces");
     }

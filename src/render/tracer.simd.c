@@ -32,6 +32,7 @@ static void end_tracer(void *data)
     shared_tracer *shared = data;
     pv_shading_free(&shared->tracing.shading);
     free(shared->tracing.tints);
+    free(shared->tracing.clearances);
     free(shared);
 }
 
@@ -48,14 +49,21 @@ static pv_tint *make_tints(const pv_scene *scene)
     return tints;
 }
 
-// Far above the rounding of a hit point, and above the steps between the planes of faces that are not quite flat.
-static double clearance_of(const pv_scene *scene)
+// A ray from a face that is not quite flat must also clear the step to its neighbours' planes. False without memory.
+static bool find_clearances(pv_tracing *tracing, const pv_scene *scene)
 {
-    double thickness = 0;
+    bool thick = false;
     for (uint32_t i = 0; i < scene->polygon_count; i++) {
-        thickness = fmax(thickness, scene->polygons[i].thickness);
+        thick |= scene->polygons[i].thickness > PV_CLEARANCE / 8;
     }
-    return 0x1p-32 + 8 * thickness;
+    tracing->lamp_reach = thick ? 1 - 0x1p-16 : 1 - 0x1p-30;
+    tracing->clearances = thick ? pv_table_alloc(scene->primitive_count, sizeof *tracing->clearances) : NULL;
+    for (uint32_t i = 0; tracing->clearances && i < scene->primitive_count; i++) {
+        const uint32_t *vertex = scene->primitives[i].vertex;
+        tracing->clearances[i] =
+            PV_CLEARANCE + (vertex[2] == PV_POLYGON_MARK ? 8 * (float)scene->polygons[vertex[0]].thickness : 0);
+    }
+    return !thick || tracing->clearances;
 }
 
 static void *begin_tracer(const pv_frame *frame)
@@ -67,18 +75,20 @@ static void *begin_tracer(const pv_frame *frame)
     pv_tracing *tracing = &shared->tracing;
     const pv_tree *tree = pv_tree_of(frame->scene, frame->accel, frame->threads);
     tracing->tints = make_tints(frame->scene);
-    if (!tree || !tracing->tints || !pv_shading_prepare(&tracing->shading, frame)) {
+    if (!tree || !tracing->tints || !find_clearances(tracing, frame->scene) ||
+        !pv_shading_prepare(&tracing->shading, frame)) {
         end_tracer(shared);
         return NULL;
     }
     bool glass = tracing->shading.any_glass;
     tracing->frame = frame;
     tracing->eye = (pv_query){.tree = tree, .kind = PV_QUERY_FIRST, .cull = frame->cull_back};
-    tracing->bounce = (pv_query){.tree = tree, .kind = PV_QUERY_FIRST, .cull = frame->cull_back, .among_glass = glass};
+    tracing->bounce = (pv_query){
+        .tree = tree, .kind = PV_QUERY_FIRST, .cull = frame->cull_back, .ignores = glass, .among_glass = glass};
     // The light must not see back faces either, and shadow rays run against it.
     tracing->shadow = (pv_query){
         .tree = tree, .kind = PV_QUERY_ANY, .cull = -frame->cull_back, .tints = glass ? tracing->tints : NULL};
-    tracing->clearance = clearance_of(frame->scene);
+    tracing->shadow.ignores = tracing->shadow.starts_on_ignored = true;
     shared->lens = pv_lens_of(&frame->camera, frame->scene);
     return shared;
 }

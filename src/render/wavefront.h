@@ -16,6 +16,9 @@
 // In a sample's number: the path has only passed through things, so what lies behind them is the background itself.
 #define PV_PATH_DIRECT 0x80000000U
 
+// How far from its surface a ray starts: far above the rounding of a hit point.
+#define PV_CLEARANCE 0x1p-32F
+
 typedef struct {
     pv_rays rays;
     _Alignas(64) float weight[3][PV_BLOCK_RAYS]; // of a shadow ray: the light that it brings if it gets through
@@ -29,7 +32,8 @@ typedef struct {
     pv_shading shading;
     pv_tint *tints;
     pv_query eye, bounce, shadow;
-    double clearance; // how far from its surface a ray starts
+    float *clearances; // one a primitive, when some are more than PV_CLEARANCE
+    double lamp_reach; // the share of the way to a point light that a shadow ray goes
 } pv_tracing;
 
 // The light of one group of hits, and what it is made from.

@@ -1,6 +1,6 @@
 // A new ray needs no tolerance from the user. Hit points are in double, and a reflected or shadow ray starts a little
 // way back along the ray that made it, a stretch that is known to be empty. A refracted ray starts a little way on,
-// and looks back that far for anything opaque, such as the table under a glass.
+// and looks back that far for what the glass touches: a table, or the way out of the next piece of glass.
 
 #include "render/wavefront.h"
 
@@ -106,7 +106,7 @@ PV_INLINE int aim_at_lamp(pv_wavefront *front, const pv_lamp *lamp, uint32_t gro
         }
         uint32_t lanes = group->hits & v_bits(facing & v_at_most(v_set(least), pv_brightest(group->lamp_light)));
         // A light that lies on a surface is not shadowed by it.
-        vdouble tmax = vd_set(lamp->directional ? INFINITY : 1 - 0x1p-30);
+        vdouble tmax = vd_set(lamp->directional ? INFINITY : front->tracing->lamp_reach);
         for (int half = 0; half < 2; half++) {
             size_t at = row + (size_t)half * PV_HALF;
             pv_store_column3(rays->direction, at, towards[half]);
@@ -125,11 +125,9 @@ static void shine_lamp(pv_wavefront *front, const pv_lamp *lamp, pv_paths *paths
     }
     front->stats->shadow_rays += count;
     pv_rays *rays = &front->to_lamp;
-    // A packet could not tell a ray's own surface from one that blocks it. A stream can, so it need not be told.
-    pv_query query = front->tracing->shadow;
-    query.ignores = true;
     uint32_t doubts[PV_LANES];
-    pv_packet_try(front->packet, &paths->shadow_luck, &query, rays, lamp->directional ? NULL : &lamp->position, doubts);
+    pv_packet_try(front->packet, &paths->shadow_luck, &front->tracing->shadow, rays,
+                  lamp->directional ? NULL : &lamp->position, doubts);
     PV_FOR_BITS (index, groups) {
         pv_shaded_group *group = &front->groups[index];
         uint32_t row = index * PV_LANES;
@@ -137,7 +135,7 @@ static void shine_lamp(pv_wavefront *front, const pv_lamp *lamp, pv_paths *paths
                       group->light);
         if (doubts[index]) {
             append_weights(&front->shadows, group->lamp_light, vi_load(paths->sample + first_row + row), doubts[index]);
-            pv_append_rays(&front->shadows.rays, rays, row, doubts[index], false);
+            pv_append_rays(&front->shadows.rays, rays, row, doubts[index], true);
         }
     }
     if (front->shadows.rays.count >= PV_FULL_BLOCK) {
@@ -151,18 +149,23 @@ typedef struct {
     vdouble3 point[2], start[2]; // the hits, and a little before them
     vfloat3 direction;           // of unit length
     vint sample;
+    vfloat clearance;    // how far from the surface a new ray starts
+    vint own, own_count; // the primitive, if it is flat: a ray from it cannot meet it again
 } arrival;
 
-PV_INLINE void send_rays(pv_paths *queue, const vdouble3 origin[2], vfloat3 direction, double tmin, vfloat3 weight,
-                         vint sample, uint32_t lanes)
+PV_INLINE void send_rays(pv_paths *queue, const vdouble3 origin[2], vfloat3 direction, vfloat tmin, vfloat3 weight,
+                         const arrival *in, uint32_t sample_bits, uint32_t lanes)
 {
     pv_rays *rays = &queue->rays;
-    append_weights(queue, weight, sample, lanes);
+    append_weights(queue, weight, in->sample & (int32_t)sample_bits, lanes);
+    vi_store(rays->ignore_first + rays->count, vi_compress(lanes, in->own));
+    vi_store(rays->ignore_count + rays->count, vi_compress(lanes, in->own_count));
+    tmin = v_compress(lanes, tmin);
     vfloat3 packed = {v_compress(lanes, direction.x), v_compress(lanes, direction.y), v_compress(lanes, direction.z)};
     for (int half = 0; half < 2; half++) {
         size_t row = rays->count + (size_t)half * PV_HALF;
         pv_store_column3(rays->direction, row, v3_widen(packed, half));
-        vd_store(rays->tmin + row, vd_set(tmin));
+        vd_store(rays->tmin + row, v_widen(tmin, half));
         vd_store(rays->tmax + row, vd_set(INFINITY));
     }
     for (int half = 0; half < 2; half++) {
@@ -210,9 +213,9 @@ PV_INLINE vfloat3 send_refracted(pv_wavefront *front, pv_paths *queue, const pv_
     lanes &= v_bits(through & v_at_most(v_set(tracing->frame->cutoff), pv_brightest(weight)));
     vdouble3 origin[2];
     for (int half = 0; half < 2; half++) {
-        origin[half] = vd3_add(in->point[half], vd3_scale(v3_widen(direction, half), vd_set(tracing->clearance)));
+        origin[half] = vd3_add(in->point[half], vd3_scale(v3_widen(direction, half), v_widen(in->clearance, half)));
     }
-    send_rays(queue, origin, direction, -2 * tracing->clearance, weight, in->sample, lanes);
+    send_rays(queue, origin, direction, -2 * in->clearance, weight, in, ~0U, lanes);
     front->stats->refraction_rays += __builtin_popcount(lanes);
     return v3_select(through, (vfloat3){0}, transmit);
 }
@@ -237,22 +240,25 @@ PV_INLINE void send_next_level(pv_wavefront *front, pv_paths *queue, const pv_sh
         vmask into_facet = v_less(v3_dot(direction, surface->geometric), v_set(0));
         direction = v3_select(into_facet, pv_reflect(in->direction, surface->geometric), direction);
     }
-    send_rays(queue, in->start, direction, 0, weight, in->sample & (int32_t)~PV_PATH_DIRECT, lanes);
+    send_rays(queue, in->start, direction, v_set(0), weight, in, ~PV_PATH_DIRECT, lanes);
     front->stats->reflection_rays += __builtin_popcount(lanes);
 }
 
 // ---- Hits
 
-PV_INLINE arrival arrive(const pv_tracing *tracing, const pv_paths *paths, size_t first_row, uint32_t hits)
+PV_INLINE arrival arrive(const pv_tracing *tracing, const pv_paths *paths, size_t first_row, const pv_hit_lanes *hits)
 {
     const pv_rays *rays = &paths->rays;
-    arrival in = {.sample = vi_load(paths->sample + first_row)};
+    arrival in = {.sample = vi_load(paths->sample + first_row), .clearance = v_set(PV_CLEARANCE)};
+    if (tracing->clearances) {
+        in.clearance = (vfloat)vi_gather((const int32_t *)tracing->clearances, hits->primitives);
+    }
     vdouble3 direction[2];
     for (int half = 0; half < 2; half++) {
         size_t row = first_row + (size_t)half * PV_HALF;
         vdouble3 origin = pv_ray_origins(rays, row);
-        vdouble t = vd_select(vd_mask(pv_half_bits(hits, half)), vd_load(rays->t + row), vd_set(0));
-        vdouble before = vd_max(t - tracing->clearance, 0.5 * (t + vd_load(rays->tmin + row)));
+        vdouble t = vd_select(vd_mask(pv_half_bits(hits->lanes, half)), vd_load(rays->t + row), vd_set(0));
+        vdouble before = vd_max(t - v_widen(in.clearance, half), 0.5 * (t + vd_load(rays->tmin + row)));
         direction[half] = pv_ray_directions(rays, row);
         in.point[half] = vd3_add(origin, vd3_scale(direction[half], t));
         in.start[half] = vd3_add(origin, vd3_scale(direction[half], before));
@@ -265,9 +271,9 @@ PV_INLINE void shade_group(pv_wavefront *front, int level, const pv_paths *paths
 {
     const pv_tracing *tracing = front->tracing;
     pv_shaded_group *group = &front->groups[index];
-    arrival in = arrive(tracing, paths, row, group->hits);
     pv_hit_lanes hits;
     pv_hits_begin(&hits, paths->rays.primitive + row, group->hits);
+    arrival in = arrive(tracing, paths, row, &hits);
     pv_surface_at(&group->surface, &tracing->shading, &hits, in.point, in.direction);
     add_light(group->light, v3_mul(group->weight, pv_ambient_light(&tracing->shading, &group->surface)), group->hits);
 
@@ -277,6 +283,8 @@ PV_INLINE void shade_group(pv_wavefront *front, int level, const pv_paths *paths
     vi_store(to_lamp->ignore_first + index * PV_LANES, vi_load(hits.primitives));
     vi_store(to_lamp->ignore_count + index * PV_LANES, vi_select(v_mask(group->surface.hollow), vi_set(0), vi_set(1)));
     if (tracing->shading.any_mirror && level + 1 < tracing->frame->max_depth) {
+        in.own = vi_load(hits.primitives);
+        in.own_count = vi_select(v_mask(hits.quadrics), vi_set(0), vi_set(1));
         send_next_level(front, &front->levels[level + 1], group, &in);
     }
 }
