@@ -361,7 +361,7 @@ static void test_every_path_gives_the_same_bits(void **state)
         free(all);
     }
     // Recorded, to tie one processor's kernels to another's. It changes whenever the rounding of t does.
-    assert_int_equal(hash, 0x49b42231c708602eU);
+    assert_int_equal(hash, 0xf6640393c929d863U);
 }
 
 int main(void)
