@@ -4,7 +4,7 @@
 
 #include "bvh/stream.h"
 
-#include "bvh/walker.h"
+#include "bvh/lone_walks.h"
 
 enum { WALKERS = 48, READY_RAYS = 64 };
 

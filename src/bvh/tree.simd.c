@@ -125,7 +125,7 @@ static bool place_children(layout *plan, size_t node, uint32_t stacked)
 
 // ---- Filling
 
-// Covers the part of a box test's rounding that grows with the coordinates (walker.h, beam.h), the rounding of the
+// Covers the part of a box test's rounding that grows with the coordinates (steps.h, beam.h), the rounding of the
 // boxes themselves, and the room that exact.c gives a grazing hit.
 static float box_padding(float reach)
 {

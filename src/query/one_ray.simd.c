@@ -2,7 +2,7 @@
 
 #define PV_BLOCK_RAYS PV_LANES
 
-#include "bvh/walker.h"
+#include "bvh/lone_walks.h"
 #include "query/store.h"
 
 PV_INLINE void walk_tree(const pv_walk *walk, pv_walker *walker)

@@ -1,0 +1,230 @@
+// The steps that a walker can take. The common ones have no branch that depends on the data, so that the steps of many
+// rays overlap in the processor (stream.simd.c).
+
+#pragma once
+
+#include "bvh/hits.h"
+#include "bvh/polygon.h"
+
+// ---- Nodes
+
+// Pushes the children that the ray meets. The rounding of a side's depth is at most 6u of that depth, which the factor
+// below allows for, plus a part that grows with the side's coordinate, which its padding does.
+PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_node *node = pv_block(walk->blocks, walker->ref);
+    const pv_float_ray *ray = &walker->filter;
+    vfloat enter = v_set(0);
+    vfloat leave = v_set(ray->far);
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        vfloat inverse = v_set(ray->inverse[axis]);
+        vfloat at_zero = v_set(ray->depth_at_zero[axis]);
+        size_t near = ray->near_sides[axis];
+        enter = v_max(enter, v_fma(v_load((const float *)node->sides + near), inverse, at_zero));
+        leave = v_min(leave, v_fma(v_load((const float *)node->sides + (near ^ PV_LANES)), inverse, at_zero));
+    }
+    vint met = (vint)v_fma(leave, v_set(-1 - 0x1p-20F), enter); // in the sign
+    vint children = vi_load(node->children);
+    size_t stacked = walker->stacked;
+    uint32_t lanes = 0;
+    if (walk->kind == PV_QUERY_FIRST) {
+        vint order = pv_node_order(node, ray->octant);
+        lanes = v_sign_bits(vi_permute(met, order));
+        vi_store(walker->stack + stacked, vi_compress(lanes, vi_permute(children, order)));
+        v_store(pv_stack_depths(walk, walker) + stacked, v_compress(lanes, v_permute(enter, order)));
+    } else {
+        lanes = v_sign_bits(met);
+        vi_store(walker->stack + stacked, vi_compress(lanes, children));
+    }
+    walker->stacked = (uint32_t)stacked + (uint32_t)__builtin_popcount(lanes);
+}
+
+// ---- Triangles
+
+// Whether any opaque hit that is clear of the ray's start ends its walk.
+PV_INLINE bool pv_any_hit_blocks(const pv_walk *walk)
+{
+    return walk->kind == PV_QUERY_ANY && (!walk->picky || (walk->query->starts_on_ignored && !walk->query->cull));
+}
+
+PV_INLINE void pv_fetch_candidate(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    walker->primitive = walk->slots[leaf->first_slot + (uint32_t)__builtin_ctz(walker->candidates)];
+    __builtin_prefetch(&walk->planes[walker->primitive]);
+}
+
+// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013), and finds the triangles whose
+// edge functions and depths do not rule a hit out.
+PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    const pv_float_ray *ray = &walker->filter;
+    const char *columns = (const char *)leaf->vertices;
+    vfloat z =
+        v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), v_set(ray->leaf_offset[2]));
+    vfloat x = v_fma(z, v_set(ray->shear[0]), v_load((const float *)(columns + ray->axes[0])) + ray->leaf_offset[0]);
+    vfloat y = v_fma(z, v_set(ray->shear[1]), v_load((const float *)(columns + ray->axes[1])) + ray->leaf_offset[1]);
+    vfloat3 corners[3];
+    pv_leaf_corners(leaf, (vfloat3){x, y, z}, corners);
+    vfloat3 a = corners[0];
+    vfloat3 b = corners[1];
+    vfloat3 c = corners[2];
+    // Unfused, so that rounding never turns a sign: a triangle that seems to hold the ray is near it.
+    vfloat3 weights = {b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x};
+    vfloat inside = v_max(v_min3(weights.x, weights.y, weights.z), -v_max3(weights.x, weights.y, weights.z));
+
+    // The hit's depth, and its room within the ray's range, both times the area.
+    vfloat area = weights.x + weights.y + weights.z;
+    vfloat depth = v_flip(v_fma(weights.x, a.z, v_fma(weights.y, b.z, weights.z * c.z)), area);
+    vfloat room = v_min(depth, v_fma(v_set(ray->far), v_abs(area), -depth));
+
+    // An edge function is off by at most a vertex's error times the distances of the edge's ends from the ray.
+    // That error times each corner's distance from the hit, summed, bounds the error of `room`.
+    vfloat error = v_set(leaf->vertex_error) + ray->origin_error;
+    vfloat span = v_fma(error, v_set(4), v_set(leaf->span));
+    vfloat margin = error * span;
+    vfloat doubt = margin * span;
+
+    uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
+    vmask possible = v_mask(triangles) & v_at_most(-margin, inside) & v_at_most(-doubt, room);
+    vmask certain = v_less(margin, inside);
+    walker->candidates = (pv_lane_bits)v_bits(possible);
+    walker->certain = (pv_lane_bits)v_bits(certain);
+    if (pv_any_hit_blocks(walk)) {
+        walker->in_range = (pv_lane_bits)v_bits(v_less(doubt, room));
+    } else {
+        __builtin_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
+    }
+}
+
+// Ends an any-hit walk that the filter alone shows to be blocked.
+PV_INLINE void pv_block_if_certain(const pv_walk *walk, pv_walker *walker)
+{
+    if (pv_any_hit_blocks(walk)) {
+        const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
+        uint32_t blockers = walker->candidates & walker->certain & walker->in_range;
+        pv_block_ray(walk, walker, (walk->query->tints ? blockers & leaf->opaque : blockers) != 0);
+    }
+}
+
+// Judges the first candidate in double.
+PV_INLINE void pv_candidate_step(const pv_walk *walk, pv_walker *walker)
+{
+    uint32_t primitive = walker->primitive;
+    const pv_plane *plane = &walk->planes[primitive];
+    pv_vec3 direction = pv_ray_direction(walk->rays, walker->ray);
+    double t = pv_plane_t(plane, pv_ray_origin(walk->rays, walker->ray), direction);
+    double facing = pv_dot(plane->normal, direction);
+    uint32_t first = walker->candidates & -walker->candidates;
+    walker->candidates ^= first;
+    if (PV_RARELY(!(walker->certain & first))) {
+        t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, primitive, t);
+    }
+    pv_offer_hit(walk, walker, primitive, t, facing);
+}
+
+// ---- Polygons and quadrics: each takes two steps, so that the arithmetic is done before anything branches on it
+
+// Whether the ray meets the polygon's plane within its range and within the polygon's bounds, or may do so.
+PV_INLINE bool pv_polygon_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_polygon_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    const pv_rays *rays = walk->rays;
+    uint32_t ray = walker->ray;
+    pv_vec3 direction = pv_ray_direction(rays, ray);
+    double t = pv_plane_t(&leaf->plane, pv_ray_origin(rays, ray), direction);
+    double t_doubt = leaf->slack / fabs(pv_dot(leaf->plane.normal, direction));
+    float margin = (float)(t_doubt * walk->scales->rate[ray]) + pv_polygon_rounding(leaf);
+    double tmax = rays->tmax[ray];
+    bool ruled_out = (t + t_doubt < rays->tmin[ray]) | (t - t_doubt > tmax);
+    if (walk->kind == PV_QUERY_FIRST) {
+        ruled_out |= t - t_doubt > walk->scales->nearest[ray] + walk->scales->tie[ray];
+    }
+#pragma GCC unroll 2
+    for (int i = 0; i < 2; i++) {
+        float place =
+            (float)(rays->origin[leaf->axes[i]][ray] + t * rays->direction[leaf->axes[i]][ray] - leaf->corner[i]);
+        ruled_out |= (place < -margin) | (place > leaf->size[i] + margin);
+        walker->polygon_point[i] = place;
+    }
+    walker->polygon_point[2] = margin;
+    walker->polygon_t = t;
+    return !ruled_out;
+}
+
+PV_INLINE void pv_polygon_hit_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_polygon_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    const float *point = walker->polygon_point;
+    pv_verdict verdict = pv_polygon_leaf_verdict(leaf, walk->scene, point[0], point[1], point[2]);
+    double t = pv_t_if(verdict != PV_OUTSIDE, walker->polygon_t);
+    if (PV_RARELY(verdict == PV_UNDECIDED)) {
+        t = pv_ask_exact_rule(walk->scene, walk->rays, walker->ray, leaf->primitive, t);
+    }
+    pv_offer_hit(walk, walker, leaf->primitive, t,
+                 pv_dot(leaf->plane.normal, pv_ray_direction(walk->rays, walker->ray)));
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_prune(walk, walker);
+    }
+}
+
+PV_INLINE pv_quadric_roots pv_leaf_roots(const pv_walk *walk, const pv_walker *walker, bool cones)
+{
+    const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    uint32_t ray = walker->ray;
+    pv_quadric_lanes surfaces = {leaf->base, leaf->axis, leaf->radius, leaf->slope, leaf->length};
+    pv_vec3 origin = pv_ray_origin(walk->rays, ray);
+    pv_vec3 direction = pv_ray_direction(walk->rays, ray);
+    pv_quadratic equation = pv_quadric_equation(&surfaces, cones, vd3_set(origin.at), vd3_set(direction.at));
+    vdouble tmax = vd_set(walk->rays->tmax[ray]);
+    if (walk->kind == PV_QUERY_FIRST) {
+        tmax = vd_min(tmax, vd_set(walk->scales->nearest[ray] + walk->scales->tie[ray]));
+    }
+    vdouble tmin = vd_set(walk->rays->tmin[ray]);
+    if (walk->picky && walk->query->among_glass) {
+        tmin = vd_select(vd_mask(leaf->opaque), tmin, vd_max(tmin, vd_set(0)));
+    }
+    return pv_quadric_solve(&surfaces, cones, &equation, tmin, tmax);
+}
+
+// Whether the ray meets any of the leaf's surfaces.
+PV_INLINE bool pv_quadric_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    pv_quadric_roots roots = leaf->cones ? pv_leaf_roots(walk, walker, true) : pv_leaf_roots(walk, walker, false);
+    if (walk->picky && walk->query->ignores) {
+        vint place = (vint)((vuint)vi_load(leaf) - walk->rays->ignore_first[walker->ray]); // it starts with them
+        uint32_t ignored =
+            v_bits(vi_less(vi_set(-1), place) & vi_less(place, vi_set((int32_t)walk->rays->ignore_count[walker->ray])));
+        roots.found[0] &= ~ignored;
+        roots.found[1] &= ~ignored;
+    }
+    if (walk->kind == PV_QUERY_FIRST && !(walk->picky && walk->query->cull)) {
+        roots.found[1] &= ~roots.found[0];
+    }
+    walker->roots.t[0] = roots.t[0];
+    walker->roots.t[1] = roots.t[1];
+    walker->candidates = (roots.found[0] & leaf->quadrics) | (roots.found[1] & leaf->quadrics) << PV_HALF;
+    if (pv_any_hit_blocks(walk)) {
+        uint32_t blockers = walk->query->tints ? leaf->opaque : leaf->quadrics;
+        pv_block_ray(walk, walker, (blockers & (roots.found[0] | roots.found[1])) != 0);
+    }
+    return walker->candidates != 0;
+}
+
+PV_INLINE void pv_quadric_hit_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_quadric_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    while (walker->candidates) {
+        uint32_t root = (uint32_t)__builtin_ctz(walker->candidates);
+        uint32_t lane = root % PV_HALF;
+        uint32_t from_behind = root / PV_HALF ^ (leaf->inside_out >> lane & 1);
+        walker->candidates &= walker->candidates - 1;
+        pv_offer_hit(walk, walker, leaf->primitives[lane], walker->roots.t[root / PV_HALF][lane], from_behind - 0.5);
+    }
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_prune(walk, walker);
+    }
+}
