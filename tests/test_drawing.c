@@ -108,7 +108,8 @@ static void no_line_is_missing(void **state)
         shape mesh = hard_scene(&seed, round % SCENE_KINDS);
         pv_scene *scene = scene_of(&mesh);
         pv_camera camera = hard_camera(&seed, scene, round / SCENE_KINDS);
-        pv_drawing drawing = drawing_of(scene, &camera, (pv_draw_options){.style = PV_STYLE_LINES, .crease = -1});
+        pv_drawing drawing = drawing_of(
+            scene, &camera, (pv_draw_options){.style = round % 4 ? PV_STYLE_BOTH : PV_STYLE_LINES, .crease = -1});
         int32_t *faces = traced_faces(scene, &camera, false);
         for (int y = 0; y < camera.height; y++) {
             for (int x = 1; x < camera.width; x++) {

@@ -97,6 +97,10 @@ static bool add_for_leaf(pv_pencil *pencil, uint32_t leaf)
     const pv_stage *stage = pencil->stage;
     const pv_facets *facets = &stage->facets;
     const pv_box_node *box = &stage->tree.nodes[leaf];
+    // Where an intersection can be seen, so can both of its facets.
+    if (!pv_stage_may_show(stage, stage->sheets.items[box->item].layout.facet)) {
+        return true;
+    }
     triangle own = triangle_of(facets, stage->sheets.items[box->item].layout.facet);
     const pv_facet *facet = &facets->list.items[own.facet];
     double contact = pv_contact_distance(stage, stage->view.perspective ? fmax(box->low[2], 0) : 1);
@@ -105,7 +109,7 @@ static bool add_for_leaf(pv_pencil *pencil, uint32_t leaf)
     for (const pv_box_node *node; (node = pv_next_overlap(&stage->tree, box, &at));) {
         uint32_t other = stage->sheets.items[node->item].layout.facet;
         pv_segment line = {.face = pv_facet_face(facets, own.facet), .layer = PV_LAYER_INTERSECTION};
-        if (facets->list.items[other].primitive != facet->primitive &&
+        if (pv_stage_may_show(stage, other) && facets->list.items[other].primitive != facet->primitive &&
             shared_corners(facet, &facets->list.items[other]) < 2 &&
             intersect(facets, &own, other, contact, line.ends) &&
             !pv_add_line(pencil, line, (pv_owners){{own.facet, other}})) {

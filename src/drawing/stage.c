@@ -141,6 +141,12 @@ pv_status pv_stage_build(pv_stage *stage, const pv_frame *frame, pv_error *error
     size_t count = stage->facets.list.count;
     size_t usual_budget = PIECES_A_FACET * (count + stage->options.line_rows) + SPARE_PIECES;
     stage->budget = stage->options.max_fragments ? stage->options.max_fragments : usual_budget;
+    if (stage->options.style == PV_STYLE_BOTH && stage->options.hidden == PV_HIDDEN_NONE) {
+        stage->seen = calloc(count + 1, sizeof *stage->seen);
+        if (!stage->seen) {
+            return pv_fail_memory(error);
+        }
+    }
     pv_clip_corners polygon = {0};
     bool done = find_translucent(stage) && pv_facets_weld(&stage->facets) && PV_RESERVE(stage->sheets, count);
     for (uint32_t facet = 0; done && facet < count; facet++) {
@@ -159,6 +165,7 @@ void pv_stage_free(pv_stage *stage)
     free(stage->sheets.items);
     free(stage->tree.nodes);
     free(stage->translucent);
+    free((void *)stage->seen);
 }
 
 // ---- Running jobs

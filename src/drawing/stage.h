@@ -39,6 +39,9 @@ typedef struct {
     size_t budget;
     atomic_size_t spent;
     _Atomic(pv_status) failure;
+
+    // For each facet, whether its polygon kept any of it. NULL when lines need even the facets that cannot be seen.
+    atomic_bool *seen;
 } pv_stage;
 
 // The caller has set `scene`, `options` and `meter`, and zeroed the rest. Free the stage whether or not it succeeds.
@@ -62,6 +65,11 @@ static inline bool pv_stage_is_translucent(const pv_stage *stage, uint32_t facet
 static inline bool pv_stage_mends_joints(const pv_stage *stage)
 {
     return stage->options.crease == 0 || stage->options.crease >= 0.5;
+}
+
+static inline bool pv_stage_may_show(const pv_stage *stage, uint32_t facet)
+{
+    return !stage->seen || atomic_load_explicit(&stage->seen[facet], memory_order_relaxed);
 }
 
 // The line from one point of the page to another, with the side that x turns to towards y in front.

@@ -184,6 +184,9 @@ bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only)
         if (result == FAILED || (result == UNTOUCHED && !keep(cutter, piece))) {
             return false;
         }
+        if (result == UNTOUCHED && cutter->stage->seen) {
+            atomic_store_explicit(&cutter->stage->seen[facet], true, memory_order_relaxed);
+        }
         piece = cutter->waiting.count ? cutter->waiting.items[--cutter->waiting.count] : (pv_piece){0};
     }
     return true;
