@@ -21,8 +21,9 @@ import open3d
 import polyvis as pv
 import trimesh
 from polyvis import _rays
+from polyvis._arguments import Rows
+from polyvis._header import pv_point_options
 from polyvis._library import call, lib
-from polyvis._scene import _query_options
 from trimesh.ray.ray_pyembree import RayMeshIntersector
 
 SIDE = 1000
@@ -55,7 +56,7 @@ def ray_sets(scene: pv.Scene, bounds: np.ndarray) -> dict[str, Rays]:
 def overhead(scene: pv.Scene, rays: Rays) -> float:
     """Against the bare C call, which like the Python one fills newly allocated arrays."""
     batch = _rays.Batch(*rays, 0.0, math.inf, None, scene.face_count)
-    options, _ = _query_options(threads=1)
+    options, _ = _rays.query_options(threads=1)
 
     def bare() -> None:
         call(lib.pv_intersect, scene._handle, batch, options, _rays.empty_hits(batch.shape, batch.dtype, 0b11)[1])
@@ -101,6 +102,21 @@ def race(name: str, mesh: trimesh.Trimesh) -> None:
         print(f"  {kind}  Python over the C call: {overhead(scene, rays):+.1%}")
 
 
+def polygon_costs() -> None:
+    points = np.random.default_rng(0).uniform(-1, 1, (SIDE**2, 2))
+    for corners in (8, 25_000):
+        turns = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+        polygon = pv.Polygon(np.column_stack([np.cos(turns), np.sin(turns)]))
+        arguments = polygon._handle, Rows(points, 2), len(points), pv_point_options(threads=1)
+        python, plain = best(
+            lambda polygon=polygon: polygon.contains(points, threads=1),
+            lambda arguments=arguments: call(lib.pv_polygon_contains, *arguments, np.empty(len(points), bool).ctypes),
+            runs=30,
+        )
+        one = best(lambda polygon=polygon: polygon.contains(points[0]), runs=9, calls=1000)[0]
+        print(f"{corners} corners: Python over C {python / plain - 1:+.1%}; one point {one * 1e6:.1f} microseconds")
+
+
 def small_costs() -> None:
     scene = pv.Scene.from_mesh(bumpy_ball())
     scene.prepare()
@@ -117,6 +133,7 @@ def small_costs() -> None:
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP + (len(os.sched_getaffinity(0)) << 25),) * 2)
     small_costs()
+    polygon_costs()
     for path in sys.argv[1:]:
         race(path, trimesh.load_mesh(path, process=False))
     if len(sys.argv) == 1:

@@ -25,19 +25,29 @@ INT32_MAX = 2**31 - 1
 
 
 def choice(value: str, prefix: str, name: str) -> int:
-    words = c.ENUMS[prefix]
-    if not isinstance(value, str) or value not in words:
-        raise Error(f"{name} is {value!r}, but must be one of {', '.join(words)}")
-    return words.index(value)
+    known = c.ENUMS[prefix]
+    if not isinstance(value, str) or value not in known:
+        raise Error(f"{name} is {value!r}, but must be one of {', '.join(known)}")
+    return known.index(value)
+
+
+def words(values: str | Iterable[str], known: tuple[str, ...], name: str) -> set[str]:
+    chosen = [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
+    for value in chosen:
+        if not isinstance(value, str) or value not in known:
+            raise Error(f"{name} has {value!r}, but takes only {', '.join(known)}")
+    return set(chosen)
 
 
 def flags(values: str | Iterable[str], prefix: str, name: str) -> int:
-    words = c.FLAGS[prefix]
-    chosen = [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
-    for value in chosen:
-        if not isinstance(value, str) or value not in words:
-            raise Error(f"{name} has {value!r}, but takes only {', '.join(words)}")
-    return sum(1 << words.index(value) for value in set(chosen))
+    return sum(1 << c.FLAGS[prefix].index(word) for word in words(values, c.FLAGS[prefix], name))
+
+
+def check_names(given: Iterable[str], options: type, purpose: str) -> None:
+    """Refuses a keyword that is not in the TypedDict."""
+    for name in given:
+        if name not in options.__annotations__:
+            raise TypeError(f"{name!r} is not an option for {purpose}; use {', '.join(options.__annotations__)}")
 
 
 def whole(value: int, name: str, least: int = 1) -> int:
@@ -61,6 +71,12 @@ def path_bytes(path: PathLike, name: str) -> bytes:
     if not encoded or b"\0" in encoded:
         raise Error(f"{name} is {path!r}, which is not the name of a file")
     return encoded
+
+
+def text(value: str, name: str) -> bytes:
+    if not isinstance(value, str) or "\0" in value:
+        raise Error(f"{name} is {value!r}, but must be a string without a NUL")
+    return value.encode(errors="backslashreplace")
 
 
 def numbers(values: object, name: str) -> Array:
@@ -101,12 +117,13 @@ def vector(values: ArrayLike, name: str) -> tuple[float, ...]:
     return tuple(shaped(values, name, (3,)).tolist())
 
 
-def triples(values: ArrayLike, name: str) -> Array:
+def coordinates(values: ArrayLike, name: str, width: int = 3) -> Array:
     array = reals(values, name)
     if array.shape == (0,):
-        return array.reshape(0, 3)
-    if array.shape[-1:] != (3,):
-        raise Error(f"{name} has shape {array.shape}, but its last axis must hold x, y and z")
+        return array.reshape(0, width)
+    if array.shape[-1:] != (width,):
+        axes = "x, y and z" if width == 3 else "x and y"
+        raise Error(f"{name} has shape {array.shape}, but its last axis must hold {axes}")
     return array
 
 
@@ -120,6 +137,12 @@ def indices(values: ArrayLike, name: str, least: int, count: int, things: str) -
         place = tuple(np.argwhere((array < least) | (array >= count))[0].tolist())
         raise Error(f"{name}{list(place) or ''} is {array[place]}, but there are {count} {things}, counted from 0")
     return np.require(array, np.int32, ["C", "A"])
+
+
+def runs(array: Array, starts: Array) -> list[Array]:
+    """Views of the rows from each start up to the next."""
+    bounds = starts.tolist()
+    return [array[first:end] for first, end in zip(bounds, bounds[1:])]
 
 
 def result_type(dtype: DTypeLike) -> np.dtype[Any]:

@@ -11,9 +11,9 @@ import numpy as np
 
 from . import _faces, _shading
 from . import _header as c
-from ._arguments import Rows, address, choice, indices, number, shaped, thread_count, triples, vector
+from ._arguments import Rows, address, choice, coordinates, indices, number, shaped, text, thread_count, vector
 from ._library import Error, Handle, call, lib
-from ._shading import Light, Material
+from ._shading import Light, Material, Texture
 from ._waiting import wait_for
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ class Builder:
         self._handle = Handle(call(lib.pv_builder_create), lib.pv_builder_destroy)
         self._lock = threading.Lock()
         self._material_ids: dict[bytes, int] = {}
+        self._label_ids: dict[tuple[int, bytes], int] = {}
+        self._textures: dict[int, tuple[int, Any]] = {}  # each is kept, so that no other can take its id()
         self._corner_count = 0
 
     def _check_open(self) -> None:
@@ -50,20 +52,42 @@ class Builder:
             self._check_open()
             call(function, self._handle, *arguments)
 
+    def _new_id(self, function: Callable[..., Any], *arguments: object) -> int:
+        given = ctypes.c_int32()
+        self._add(function, *arguments, ctypes.byref(given))
+        return given.value
+
+    def _texture_id(self, texture: object) -> int:
+        if texture is None:
+            return 0
+        if id(texture) not in self._textures:
+            struct = _shading.texture_struct(texture)
+            self._textures[id(texture)] = self._new_id(lib.pv_builder_add_texture, struct), texture
+        return self._textures[id(texture)][0]
+
     def _material_id(self, material: Material | None) -> int:
         if material is None:
             return 0
         struct = _shading.material_struct(material)
-        if bytes(struct) not in self._material_ids:
-            given = ctypes.c_int32()
-            self._add(lib.pv_builder_add_material, struct, ctypes.byref(given))
-            self._material_ids[bytes(struct)] = given.value
-        return self._material_ids[bytes(struct)]
+        name = text(material.name, "material.name")
+        struct.texture = self._texture_id(material.texture)
+        key = bytes(struct) + name
+        if key not in self._material_ids:
+            self._material_ids[key] = self._new_id(lib.pv_builder_add_material, struct)
+            if name:
+                self._add(lib.pv_builder_name_material, self._material_ids[key], name)
+        return self._material_ids[key]
+
+    def _label_id(self, kind: str, name: str) -> int:
+        key = choice(kind, "PV_LABEL_", "kind"), text(name, kind)
+        if name and key not in self._label_ids:
+            self._label_ids[key] = self._new_id(lib.pv_builder_add_label, *key)
+        return self._label_ids.get(key, 0)
 
     def add_mesh(
         self,
         vertices: ArrayLike,
-        faces: object,
+        faces: Any,  # noqa: ANN401
         *,
         vertex_normals: ArrayLike | None = None,
         vertex_colors: ArrayLike | None = None,
@@ -71,13 +95,20 @@ class Builder:
         material: Material | None = None,
         materials: Sequence[Material] | None = None,
         face_materials: ArrayLike | None = None,
+        texture: Texture | ArrayLike | None = None,
+        vertex_uvs: ArrayLike | None = None,
+        corner_uvs: ArrayLike | None = None,
+        object: str = "",
+        group: str = "",
     ) -> None:
         """Adds faces: an (m, k) array of indices, or a list of rings or of lists of rings [outer, hole, ...].
 
         Colours are sRGB, and take the place of the material's diffuse colour. Give one `material` for all faces, or
-        `materials` and each face's index into them as `face_materials`.
+        `materials` and each face's index into them as `face_materials`. `texture` stands for a white material that
+        has it, and lies by `vertex_uvs`, or by `corner_uvs`: u and v for each index in `faces`. Meshes that have one
+        name for `object` or `group` share its id.
         """
-        points = triples(vertices, "vertices")
+        points = coordinates(vertices, "vertices")
         if points.ndim != 2:
             raise Error(f"vertices has shape {points.shape}, but must have (n, 3)")
         flat = _faces.flatten(faces, len(points))
@@ -89,6 +120,17 @@ class Builder:
             rows["vertex_colors"] = Rows(_shading.colors(vertex_colors, len(points), "vertex_colors"), 3)
         if face_colors is not None:
             rows["face_colors"] = Rows(_shading.colors(face_colors, count, "face_colors"), 3)
+        if vertex_uvs is not None:
+            rows["vertex_uvs"] = Rows(shaped(vertex_uvs, "vertex_uvs", (len(points), 2)), 2)
+        if corner_uvs is not None:
+            uvs = coordinates(corner_uvs, "corner_uvs", 2).reshape(-1, 2)
+            rows["corner_uvs"] = Rows(shaped(uvs, "corner_uvs", (flat.corners.size, 2)), 2)
+        if texture is not None:
+            if material is not None or materials is not None:
+                raise Error("give either texture, or a material that has it: Material(texture=...)")
+            if vertex_uvs is None and corner_uvs is None:
+                raise Error("texture needs vertex_uvs or corner_uvs")
+            material = Material(1, texture=texture)
         ids = None
         if materials is not None or face_materials is not None:
             if not isinstance(materials, Sequence) or face_materials is None or material is not None:
@@ -107,6 +149,8 @@ class Builder:
             ring_counts=address(flat.ring_counts),
             material=self._material_id(material),
             face_materials=address(ids),
+            object=self._label_id("object", object),
+            group=self._label_id("group", group),
             **rows,
         )
         self._add(lib.pv_builder_add_mesh, mesh)

@@ -20,6 +20,7 @@ Size = tuple[int, int]
 
 _AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
 _BRIEF_PIXELS = 4_000_000
+_MOST_FRAMES = 100_000
 
 
 def _size(size: Size) -> Size:
@@ -27,17 +28,16 @@ def _size(size: Size) -> Size:
     return whole(size[0], "size's width"), whole(size[1], "size's height")
 
 
-def _aim(
-    scene: Handle | None,
+def _view(
     *,
-    eye: ArrayLike | None,
-    target: ArrayLike | None,
-    up: ArrayLike | None,
-    size: Size | None,
+    eye: ArrayLike | None = None,
+    target: ArrayLike | None = None,
+    up: ArrayLike | None = None,
+    size: Size | None = None,
     view: ArrayLike | None = None,
     fov: float | None = None,
     ortho: bool | float = False,
-) -> c.pv_camera:
+) -> c.pv_view:
     wanted = c.pv_view(has_eye=eye is not None, has_target=target is not None, projection=ortho is not False)
     if eye is not None:
         wanted.eye = vector(eye, "eye")
@@ -58,9 +58,21 @@ def _aim(
         wanted.fov = positive(fov, "fov")
     if not isinstance(ortho, bool):
         wanted.ortho_height = positive(ortho, "the orthographic height")
+    return wanted
+
+
+def _aim(scene: Handle | None, wanted: c.pv_view) -> c.pv_camera:
     camera = c.pv_camera()
     call(lib.pv_camera_from_view, camera, scene, wanted)
     return camera
+
+
+def handle_of(scene: Scene) -> Handle:
+    from ._scene import Scene
+
+    if not isinstance(scene, Scene):
+        raise Error(f"scene must be a polyvis.Scene, not a {type(scene).__name__}")
+    return scene._handle
 
 
 class Camera:
@@ -69,7 +81,7 @@ class Camera:
     def __init__(
         self, eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0, 1, 0), fov: float = 40, size: Size | None = None
     ) -> None:
-        self._struct = _aim(None, eye=eye, target=target, up=up, fov=fov, size=size)
+        self._struct = _aim(None, _view(eye=eye, target=target, up=up, fov=fov, size=size))
 
     @classmethod
     def _adopt(cls, struct: c.pv_camera) -> Camera:
@@ -82,7 +94,8 @@ class Camera:
         cls, eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0, 1, 0), *, height: float, size: Size | None = None
     ) -> Camera:
         """Parallel rays, `height` scene units from the top edge to the bottom edge."""
-        return cls._adopt(_aim(None, eye=eye, target=target, up=up, size=size, ortho=positive(height, "height")))
+        wanted = _view(eye=eye, target=target, up=up, size=size, ortho=positive(height, "height"))
+        return cls._adopt(_aim(None, wanted))
 
     @classmethod
     def fit(
@@ -101,13 +114,18 @@ class Camera:
 
         `view` is iso, front, back, left, right, top, bottom or (azimuth, elevation). `ortho` is True or a height.
         """
-        from ._scene import Scene
+        wanted = _view(eye=eye, target=target, up=up, size=size, view=view, fov=fov, ortho=ortho)
+        return cls._adopt(_aim(handle_of(scene), wanted))
 
-        if not isinstance(scene, Scene):
-            raise Error(f"scene must be a polyvis.Scene, not a {type(scene).__name__}")
-        return cls._adopt(
-            _aim(scene._handle, eye=eye, target=target, up=up, size=size, view=view, fov=fov, ortho=ortho)
-        )
+    @classmethod
+    def turntable(cls, scene: Scene, count: int, view: ArrayLike | None = None, **framing: Any) -> list[Camera]:  # noqa: ANN401
+        """`count` cameras in equal steps round the up axis, all far enough back. Takes the keywords of `fit`."""
+        handle, wanted = handle_of(scene), _view(view=view, **framing)
+        if whole(count, "count") > _MOST_FRAMES:
+            raise Error(f"count is {count}, but a turntable has at most {_MOST_FRAMES} frames")
+        structs = (c.pv_camera * count)()
+        wait_for(lambda: call(lib.pv_turntable, structs, len(structs), handle, wanted))
+        return [cls._adopt(struct) for struct in structs]
 
     @classmethod
     def from_opencv(cls, K: ArrayLike, world_to_camera: ArrayLike, size: Size) -> Camera:

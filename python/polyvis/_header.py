@@ -28,12 +28,23 @@ ENUMS = {
     "PV_ERROR_": ("", "argument", "format", "io", "limit", "memory", "cancelled"),
     "PV_FLOAT": ("64", "32"),
     "PV_FILL_": ("evenodd", "nonzero"),
+    "PV_WRAP_": ("repeat", "clamp", "mirror"),
+    "PV_LABEL_": ("object", "group", "material"),
     "PV_LIGHT_": ("point", "directional"),
     "PV_": ("perspective", "orthographic"),
     "PV_ACCEL_": ("bvh", "presort", "none"),
     "PV_METHOD_": ("auto", "ray", "scanline"),
     "PV_SHADOWS_": ("auto", "on", "off"),
     "PV_BACKGROUND_": ("auto", "color", "transparent"),
+    "PV_STYLE_": ("both", "shaded", "lines"),
+    "PV_ORDER_": ("visible", "bsp"),
+    "PV_HIDDEN_": ("none", "dashed"),
+    "PV_LAYER_": ("boundary", "silhouette", "crease", "intersection", "hidden", "lines", "hidden_lines"),
+    "PV_FIGURE_": ("auto", "svg", "pdf"),
+    "PV_POLYGON_": ("auto", "edge_planes", "crossings", "winding", "grid"),
+    "PV_TABLE_": ("auto", "csv", "npy"),
+    "PV_DECIMAL_": ("auto", "point", "comma"),
+    "PV_CAST_": ("first", "any", "all", "count"),
 }
 
 # Likewise, from the lowest bit up.
@@ -75,6 +86,12 @@ class pv_material(Structure):
         ("ior", c_float),
         ("emission", float3),
         ("texture", c_int32),
+    )
+
+
+class pv_texture(Structure):
+    _fields_ = _fields(
+        ("pixels", c_void_p), ("width height channels", c_int32), ("wrap", enum * 2), ("nearest", c_bool)
     )
 
 
@@ -228,9 +245,135 @@ class pv_image(Structure):
     _fields_ = _fields(("width height", c_int32), ("color depth normal face", c_void_p))
 
 
-# ---- Functions: the result, then each argument. p is a pointer, z a size_t, i an int or enum, and s a string.
+class pv_pixel_span(Structure):
+    _fields_ = _fields(("y x0 x1 face", c_int32))
 
-TYPES = {"p": c_void_p, "z": c_size_t, "i": c_int, "s": c_char_p, "v": None}
+
+# ---- BSP trees and drawings
+
+
+class pv_bsp_options(Structure):
+    _fields_ = _fields(("max_fragments", c_size_t), ("progress", pv_progress))
+
+
+class pv_bsp_info(Structure):
+    _fields_ = _fields(("fragments nodes depth bytes", c_int64))
+
+
+class pv_bsp_viewer(Structure):
+    _fields_ = _fields(("eye", double3), ("parallel front_to_back attributes", c_bool))
+
+
+class pv_fragments(Structure):
+    _fields_ = _fields(("count corner_count", c_size_t), ("face starts corners normals colors", c_void_p))
+
+
+class pv_draw_options(Structure):
+    _fields_ = _fields(
+        ("style order hidden", enum),
+        ("crease", c_double),
+        ("cull_back", c_bool),
+        ("lines", pv_reals),
+        ("line_rows", c_size_t),
+        ("points", pv_reals),
+        ("point_rows max_fragments", c_size_t),
+        ("threads", c_int),
+        ("progress", pv_progress),
+    )
+
+
+class pv_drawing(Structure):
+    _fields_ = _fields(
+        ("width height", c_int32),
+        ("order", enum),
+        ("polygon_count ring_count ring_point_count", c_size_t),
+        ("polygon_faces polygon_colors polygon_starts ring_starts ring_points", c_void_p),
+        ("stroke_count stroke_point_count", c_size_t),
+        ("stroke_layers stroke_starts stroke_points segment_faces segment_depths", c_void_p),
+        ("dot_count", c_size_t),
+        ("dot_rows dot_points", c_void_p),
+    )
+
+
+class pv_figure_options(Structure):
+    _fields_ = _fields(
+        ("format", enum),
+        ("page", c_double * 2),
+        ("line_width", c_double),
+        ("has_background", c_bool),
+        ("background", float3),
+        ("title", c_char_p),
+        ("scene", c_void_p),
+        ("progress", pv_progress),
+    )
+
+
+# ---- Points in polygons
+
+
+class pv_rings(Structure):
+    _fields_ = _fields(
+        ("corners", pv_reals),
+        ("corner_count", c_size_t),
+        ("dimensions", c_int),
+        ("ring_sizes", c_void_p),
+        ("ring_count", c_size_t),
+    )
+
+
+class pv_polygon_options(Structure):
+    _fields_ = _fields(("fill_rule method", enum))
+
+
+class pv_point_options(Structure):
+    _fields_ = _fields(("threads", c_int), ("progress", pv_progress))
+
+
+class pv_region_arrays(Structure):
+    _fields_ = _fields(
+        ("rings", pv_rings),
+        ("ring_counts", c_void_p),
+        ("polygon_count", c_size_t),
+        ("polygon_counts", c_void_p),
+        ("region_count", c_size_t),
+    )
+
+
+class pv_property(Structure):
+    _fields_ = _fields(("name value", c_char_p), ("is_string", c_bool))
+
+
+# ---- Tables
+
+
+class pv_table_files(Structure):
+    _fields_ = _fields(("input output columns", c_char_p), ("decimal format", enum))
+
+
+class pv_cast_options(Structure):
+    _fields_ = _fields(("kind", enum), ("barycentric", c_bool), ("camera", c_void_p), ("query", pv_query_options))
+
+
+class pv_inside_options(Structure):
+    _fields_ = _fields(("property", c_char_p), ("query", pv_query_options))
+
+
+class pv_inside_stats(Structure):
+    _fields_ = _fields(("rows rows_without_point first_line_without_point", c_int64))
+
+
+# ---- Functions: a letter for the result, then one for each argument. An enum is an int.
+
+TYPES = {
+    "p": c_void_p,
+    "z": c_size_t,
+    "i": c_int,
+    "d": c_double,
+    "b": c_bool,
+    "s": c_char_p,
+    "B": pv_bsp_info,
+    "v": None,
+}
 FUNCTIONS = {
     "pv_version": "s",
     "pv_isa": "s",
@@ -241,6 +384,9 @@ FUNCTIONS = {
     "pv_builder_add_cone": "ippp",
     "pv_builder_add_light": "ippp",
     "pv_builder_add_material": "ipppp",
+    "pv_builder_add_texture": "ipppp",
+    "pv_builder_add_label": "ipispp",
+    "pv_builder_name_material": "ipisp",
     "pv_builder_commit": "pppp",
     "pv_scene_load": "pspp",
     "pv_scene_destroy": "vp",
@@ -248,6 +394,9 @@ FUNCTIONS = {
     "pv_scene_face_count": "zp",
     "pv_scene_warning_count": "zp",
     "pv_scene_warning": "spz",
+    "pv_scene_label_count": "ipi",
+    "pv_scene_label_name": "spii",
+    "pv_scene_labels": "ipipzpp",
     "pv_scene_saved_size": "zp",
     "pv_scene_save": "ippzp",
     "pv_scene_restore": "ppzpp",
@@ -268,4 +417,31 @@ FUNCTIONS = {
     "pv_render": "ippppppp",
     "pv_render_to_files": "ipppppp",
     "pv_image_write_png": "ipsp",
+    "pv_color_from_name": "ipsp",
+    "pv_depth_scale": "dppi",
+    "pv_turntable": "ipippp",
+    "pv_spans": "ipppppp",
+    "pv_visible_faces": "ippppp",
+    "pv_bsp_create": "pppp",
+    "pv_bsp_destroy": "vp",
+    "pv_bsp_describe": "Bp",
+    "pv_bsp_order": "ipppp",
+    "pv_fragments_free": "vp",
+    "pv_draw": "ippppp",
+    "pv_drawing_free": "vp",
+    "pv_drawing_save": "ipspp",
+    "pv_polygon_create": "pppp",
+    "pv_polygon_destroy": "vp",
+    "pv_polygon_contains": "ippzppp",
+    "pv_polygon_classify": "ippzppp",
+    "pv_polygon_winding_number": "ippzppp",
+    "pv_regions_create": "pppp",
+    "pv_regions_load": "pspp",
+    "pv_regions_destroy": "vp",
+    "pv_regions_count": "zp",
+    "pv_regions_locate": "ippzppp",
+    "pv_regions_property": "bpzzp",
+    "pv_cast_table": "ipppp",
+    "pv_locate_table": "ippppp",
+    "pv_contains_table": "ippppp",
 }

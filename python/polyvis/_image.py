@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -14,6 +13,7 @@ from ._arguments import (
     Array,
     PathLike,
     address,
+    check_names,
     choice,
     flags,
     number,
@@ -22,9 +22,10 @@ from ._arguments import (
     shaped,
     thread_count,
     whole,
+    words,
 )
-from ._library import Error, Handle, as_dict, call, lib
-from ._shading import colors
+from ._library import Error, Handle, as_dict, call, lib, written
+from ._shading import background_color
 from ._waiting import Progress, wait_for
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ _RECEIVE = ctypes.cast(lib.pv_image_receive, ctypes.c_void_p)
 
 
 class Image:
-    """`color` is (h, w, 4) uint8 sRGB with straight alpha; `depth` and `face` are (h, w), and `normal` (h, w, 3).
+    """`color` is (h, w, 4) uint8 sRGB with straight alpha; `depth`, `face` and `object` (h, w); `normal` (h, w, 3).
 
     Those that were not among the outputs are None. `stats` has the method that drew, and counts rays and seconds.
     """
@@ -45,6 +46,7 @@ class Image:
     depth: Any = None
     normal: Any = None
     face: Any = None
+    object: Any = None
     stats: dict[str, Any]
 
     def save(self, path: PathLike) -> None:
@@ -61,17 +63,10 @@ class Image:
         return np.array(self.color, dtype) if copy else np.asarray(self.color, dtype)
 
     def _repr_png_(self) -> bytes | None:
-        import tempfile
-
-        if self.color is None:
-            return None
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "image.png")
-            self.save(path)
-            return path.read_bytes()
+        return None if self.color is None else written(self.save, "image.png")
 
     def __repr__(self) -> str:
-        shapes = (f"{name} {np.shape(getattr(self, name))}" for name in OUTPUTS if getattr(self, name) is not None)
+        shapes = (f"{name} {array.shape}" for name, array in vars(self).items() if isinstance(array, np.ndarray))
         return f"<polyvis.Image: {', '.join(shapes)}>"
 
 
@@ -89,23 +84,9 @@ class RenderOptions(TypedDict, total=False):
     progress: Progress
 
 
-def _set_background(options: c.pv_render_options, background: ArrayLike) -> None:
-    if isinstance(background, str):
-        if background == "transparent":
-            options.background = choice(background, "PV_BACKGROUND_", "background")
-            return
-        try:
-            background = np.frombuffer(bytes.fromhex(background.removeprefix("#")), np.uint8).reshape(3)
-        except ValueError:
-            raise Error(f'background is {background!r}, but must be "transparent", "#rrggbb" or (r, g, b)') from None
-    options.background = choice("color", "PV_BACKGROUND_", "background")
-    options.background_color = tuple(colors(background, 1, "background")[0].tolist())
-
-
-def _options(given: RenderOptions) -> c.pv_render_options:
+def render_options(given: RenderOptions) -> c.pv_render_options:
     """What is not given stays zero, which is the library's default."""
-    for name in given.keys() - RenderOptions.__annotations__.keys():
-        raise TypeError(f"{name!r} is not an option for rendering; use {', '.join(RenderOptions.__annotations__)}")
+    check_names(given, RenderOptions, "rendering")
     options = c.pv_render_options(
         method=choice(given.get("method", "auto"), "PV_METHOD_", "method"),
         accel=choice(given.get("accel", "bvh"), "PV_ACCEL_", "accel"),
@@ -130,7 +111,9 @@ def _options(given: RenderOptions) -> c.pv_render_options:
         options.region = c.pv_rectangle(*corner, *(whole(value, "region's size") for value in region[2:]))
     background = given.get("background")
     if background is not None:
-        _set_background(options, background)
+        color = background_color(background)
+        options.background = choice("color" if color else "transparent", "PV_BACKGROUND_", "background")
+        options.background_color = color or ()
     return options
 
 
@@ -140,8 +123,9 @@ def _stats(stats: c.pv_render_stats) -> dict[str, Any]:
 
 
 def render(scene: Handle, camera: c.pv_camera, outputs: Iterable[str], given: RenderOptions) -> Image:
-    options = _options(given)
-    options.outputs = flags(outputs, "PV_OUTPUT_", "outputs")
+    options = render_options(given)
+    names = words(outputs, (*OUTPUTS, "object"), "outputs")
+    options.outputs = flags(["face" if name == "object" else name for name in names], "PV_OUTPUT_", "outputs")
     if not options.outputs:
         raise Error(f"outputs is empty, but needs one or more of {', '.join(OUTPUTS)}")
     image = Image()
@@ -159,6 +143,10 @@ def render(scene: Handle, camera: c.pv_camera, outputs: Iterable[str], given: Re
     wait_for(
         lambda: call(lib.pv_render, scene, camera, options, _RECEIVE, places, stats), options, given.get("progress")
     )
+    if "object" in names:
+        image.object = np.empty_like(image.face) if "face" in names else vars(image).pop("face")
+        label = choice("object", "PV_LABEL_", "kind")
+        call(lib.pv_scene_labels, scene, label, places.face, image.object.size, address(image.object))
     image.stats = _stats(stats)
     return image
 
@@ -170,7 +158,7 @@ def render_to_files(
     depth_scale: float | None,
     given: RenderOptions,
 ) -> dict[str, Any]:
-    options = _options(given)
+    options = render_options(given)
     places = c.pv_render_paths(**{name: path_bytes(path, name) for name, path in paths.items() if path is not None})
     places.depth_scale = 0 if depth_scale is None else positive(depth_scale, "depth_scale")
     stats = c.pv_render_stats()

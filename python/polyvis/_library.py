@@ -6,9 +6,15 @@ import ctypes
 import os
 import sys
 from pathlib import Path
-from typing import Any, Callable
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Callable
+
+import numpy as np
 
 from . import _header as c
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 
 class Error(ValueError):
@@ -71,6 +77,25 @@ class Handle:
         return pointer
 
 
+class Owned:
+    """Owns a struct whose arrays the library allocates. They are freed with the last NumPy array that views them."""
+
+    def __init__(self, struct: ctypes.Structure, free: Callable[[Any], None]) -> None:
+        self.struct: Any = struct
+        self._as_parameter_ = ctypes.byref(struct)
+        self._free = free
+
+    def __del__(self) -> None:
+        self._free(self._as_parameter_)
+
+    def view(self, address: int | None, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray[Any, Any]:
+        """Zeros, where the library had no need to make the array."""
+        if not address or not all(shape):
+            return np.zeros(shape, dtype)
+        interface = {"version": 3, "data": (address, False), "shape": shape, "typestr": np.dtype(dtype).str}
+        return np.asarray(SimpleNamespace(__array_interface__=interface, owner=self))
+
+
 def as_dict(struct: ctypes.Structure) -> dict[str, Any]:
     """A struct of numbers and arrays of numbers, as plain Python values."""
 
@@ -78,3 +103,13 @@ def as_dict(struct: ctypes.Structure) -> dict[str, Any]:
         return [plain(item) for item in value] if isinstance(value, ctypes.Array) else value
 
     return {field[0]: plain(getattr(struct, field[0])) for field in struct._fields_}
+
+
+def written(save: Callable[[Path], object], name: str) -> bytes:
+    """What `save` puts in a file of this name."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        save(path)
+        return path.read_bytes()

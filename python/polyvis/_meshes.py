@@ -11,6 +11,7 @@ import numpy as np
 
 from ._faces import FlatFaces
 from ._library import Error
+from ._shading import Material
 
 Foreign = Any
 Arguments = dict[str, Any]
@@ -21,6 +22,14 @@ def _trimesh(mesh: Foreign) -> Arguments:
     kind = getattr(getattr(mesh, "visual", None), "kind", None)
     if kind in ("face", "vertex"):
         arguments[f"{kind}_colors"] = getattr(mesh.visual, f"{kind}_colors")
+    elif kind == "texture":
+        look = mesh.visual.material
+        factor = getattr(look, "baseColorFactor", None)  # glTF's, which is linear
+        picture = getattr(look, "image", None) or getattr(look, "baseColorTexture", None)
+        if picture is not None or factor is not None:
+            arguments["material"] = Material(1 if factor is None else factor[:3] / 255, texture=picture)
+        if np.shape(mesh.visual.uv) == (len(mesh.vertices), 2):
+            arguments["vertex_uvs"] = mesh.visual.uv
     return arguments
 
 
@@ -32,6 +41,7 @@ def _pyvista(mesh: Foreign) -> Arguments:
     sizes = np.concatenate([before, np.diff(np.asarray(polygons.GetOffsetsArray()))]).astype(np.int32)
     corners = np.asarray(polygons.GetConnectivityArray()) if sizes.any() else before[:0]
     arguments = {"vertices": mesh.points, "faces": FlatFaces(corners, sizes)}
+    arguments["vertex_uvs"] = getattr(mesh, "active_texture_coordinates", None)
     for name, data in (("vertex_colors", mesh.point_data), ("face_colors", mesh.cell_data)):
         scalars = data.active_scalars
         if scalars is not None and scalars.dtype == np.uint8 and scalars.shape[1:] in ((3,), (4,)):
@@ -40,10 +50,20 @@ def _pyvista(mesh: Foreign) -> Arguments:
 
 
 def _open3d(mesh: Foreign) -> Arguments:
-    arguments = {"vertices": np.asarray(mesh.vertices), "faces": np.asarray(mesh.triangles)}
+    arguments: Arguments = {"vertices": np.asarray(mesh.vertices), "faces": np.asarray(mesh.triangles)}
     for name in ("vertex_colors", "vertex_normals"):
         if len(getattr(mesh, name)):
             arguments[name] = np.asarray(getattr(mesh, name))
+    if len(getattr(mesh, "triangle_uvs", ())):
+        arguments["corner_uvs"] = np.asarray(mesh.triangle_uvs)
+        # Open3D keeps these pictures bottom row first, and an empty one for a material that has none.
+        materials = [
+            Material() if each.is_empty() else Material(1, texture=np.asarray(each)[::-1]) for each in mesh.textures
+        ]
+        if len(materials) > 1 and len(mesh.triangle_material_ids):
+            arguments |= {"materials": materials, "face_materials": np.asarray(mesh.triangle_material_ids)}
+        elif materials:
+            arguments["material"] = materials[0]
     return arguments
 
 
@@ -54,8 +74,11 @@ def _open3d_tensor(mesh: Foreign) -> Arguments:
         "vertex_normals": (mesh.vertex, "normals"),
         "vertex_colors": (mesh.vertex, "colors"),
         "face_colors": (mesh.triangle, "colors"),
+        "corner_uvs": (mesh.triangle, "texture_uvs"),
     }
     found = {name: table[key].cpu().numpy() for name, (table, key) in places.items() if key in table}
+    if hasattr(mesh, "material") and "albedo" in mesh.material.texture_maps:
+        found["material"] = Material(1, texture=mesh.material.texture_maps["albedo"].as_tensor().cpu().numpy())
     return {"vertices": [], "faces": [], **found}
 
 
@@ -86,9 +109,14 @@ _READERS = (
 )
 
 
-def read(mesh: object) -> Arguments:
+# A keyword of the caller's sets aside what the mesh has in its place.
+_RIVALS = ({"material", "materials", "face_materials", "texture"}, {"vertex_uvs", "corner_uvs"})
+
+
+def read(mesh: object, given: Arguments) -> Arguments:
+    replaced = {name for rivals in _RIVALS if rivals & given.keys() for name in rivals}
     for attributes, reader in _READERS:
         if all(hasattr(mesh, name) for name in attributes):
-            return reader(mesh)
+            return {name: value for name, value in reader(mesh).items() if name not in replaced} | given
     mend = "; pass mesh.extract_surface()" if hasattr(mesh, "extract_surface") else ""
     raise Error(f"mesh is a {type(mesh).__name__}, not a surface from trimesh, PyVista, Open3D or meshio{mend}")

@@ -5,19 +5,45 @@ from __future__ import annotations
 import ctypes
 import math
 import struct
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
 from . import _header as c
-from ._arguments import FLOAT32, FLOAT64, Array, Rows, address, indices, real_type, reals, triples
-from ._library import Error, Handle, lib
+from ._arguments import (
+    FLOAT32,
+    FLOAT64,
+    Array,
+    Rows,
+    address,
+    choice,
+    coordinates,
+    indices,
+    real_type,
+    reals,
+    thread_count,
+)
+from ._library import Error, Handle, Owned, lib
+from ._waiting import Progress
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 GEOMETRY = c.FLAGS["PV_HIT_"]
 DEFAULT_OUTPUTS = ("point", "normal")
+
+
+class QueryOptions(TypedDict, total=False):
+    accel: str
+    cull_back: bool
+    threads: int | None
+    progress: Progress
+
+
+def query_options(
+    accel: str = "bvh", cull_back: bool = False, threads: int | None = None, progress: Progress = None
+) -> tuple[c.pv_query_options, Progress]:
+    return c.pv_query_options(choice(accel, "PV_ACCEL_", "accel"), bool(cull_back), thread_count(threads)), progress
 
 
 class Hits:
@@ -58,23 +84,14 @@ def empty_hits(shape: tuple[int, ...], dtype: np.dtype[Any], fields: int) -> tup
     return hits, places
 
 
-class OwnedList(c.pv_hit_list):
-    """A pv_hit_list that is freed with the last of the arrays that view it."""
-
-    def __del__(self, free: Any = lib.pv_hit_list_free, byref: Any = ctypes.byref) -> None:  # noqa: ANN401
-        free(byref(self))
-
-    def view(self, dtype: np.dtype[Any], fields: int) -> HitList:
-        hits = HitList()
-        for name, (shape, kind) in {"ray": ((self.count,), np.int64), **_layout((self.count,), dtype, fields)}.items():
-            array = np.empty(0, kind)
-            if self.count:
-                size = math.prod(shape) * array.itemsize
-                memory: Any = (ctypes.c_char * size).from_address(getattr(self if name == "ray" else self.hits, name))
-                memory.owner = self
-                array = np.frombuffer(memory, kind)
-            setattr(hits, name, array.reshape(shape))
-        return hits
+def listed_hits(found: Owned, dtype: np.dtype[Any], fields: int) -> HitList:
+    """Views of a pv_hit_list."""
+    shape = (found.struct.count,)
+    hits = HitList()
+    hits.ray = found.view(found.struct.ray, shape, np.int64)
+    for name, layout in _layout(shape, dtype, fields).items():
+        setattr(hits, name, found.view(getattr(found.struct.hits, name), *layout))
+    return hits
 
 
 class Batch(c.pv_ray_batch):
@@ -89,7 +106,7 @@ class Batch(c.pv_ray_batch):
         ignore: ArrayLike | None,
         face_count: int,
     ) -> None:
-        columns = {"origins": triples(origins, "origins"), "directions": triples(directions, "directions")}
+        columns = {"origins": coordinates(origins, "origins"), "directions": coordinates(directions, "directions")}
         self.dtype = np.result_type(*columns.values())
         for name, limit, default in (("tmin", tmin, 0.0), ("tmax", tmax, math.inf)):
             if not isinstance(limit, (int, float)) or limit != default:

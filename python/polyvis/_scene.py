@@ -2,67 +2,39 @@
 
 from __future__ import annotations
 
-import ctypes
-import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Callable, TypedDict
+from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
 
+from . import _drawing, _image, _meshes, _spans
 from . import _header as c
-from . import _image, _meshes, _rays
 from ._arguments import (
     Array,
     PathLike,
-    Rows,
+    address,
     choice,
-    flags,
+    indices,
     path_bytes,
-    real_type,
-    result_type,
     thread_count,
-    triples,
 )
+from ._bsp import Bsp
 from ._builder import Builder, make_scene, scene_options
 from ._camera import Camera, camera_struct
+from ._drawing import Drawing, DrawOptions
 from ._image import Image, RenderOptions
 from ._library import Error, Handle, as_dict, call, decode, lib
-from ._rays import DEFAULT_OUTPUTS, Batch, HitList, Hits
-from ._shading import Light, Material
+from ._queries import RayQueries
+from ._shading import Light, Material, Texture
+from ._spans import Spans
 from ._waiting import Progress, wait_for
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
+    from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
-# Fewer rays than this are done too soon to be worth a thread to wait on.
-_BRIEF_RAYS = 100_000
 
-
-class QueryOptions(TypedDict, total=False):
-    accel: str
-    cull_back: bool
-    threads: int | None
-    progress: Progress
-
-
-def _query_options(
-    accel: str = "bvh", cull_back: bool = False, threads: int | None = None, progress: Progress = None
-) -> tuple[c.pv_query_options, Progress]:
-    return c.pv_query_options(choice(accel, "PV_ACCEL_", "accel"), bool(cull_back), thread_count(threads)), progress
-
-
-def _is_plain(options: QueryOptions) -> bool:
-    """Whether the options make no difference to one ray."""
-    return not options or (options.keys() == {"threads"} and thread_count(options["threads"]) >= 0)
-
-
-def _hit_fields(outputs: Iterable[str]) -> int:
-    names = [outputs] if isinstance(outputs, str) or not isinstance(outputs, Iterable) else outputs
-    return flags([name for name in names if str(name) not in ("t", "face")], "PV_HIT_", "outputs")
-
-
-class Scene:
+class Scene(RayQueries):
     """An immutable set of faces, which any number of threads may query. See Builder.add_mesh for the arguments.
 
     A ray is origin + t * direction for tmin <= t <= tmax, and passes through the face `ignore`. All five broadcast.
@@ -81,6 +53,9 @@ class Scene:
         material: Material | None = None,
         materials: Sequence[Material] | None = None,
         face_materials: ArrayLike | None = None,
+        texture: Texture | ArrayLike | None = None,
+        vertex_uvs: ArrayLike | None = None,
+        corner_uvs: ArrayLike | None = None,
         lights: Iterable[Light] = (),
         threads: int | None = None,
     ) -> None:
@@ -97,6 +72,9 @@ class Scene:
             material=material,
             materials=materials,
             face_materials=face_materials,
+            texture=texture,
+            vertex_uvs=vertex_uvs,
+            corner_uvs=corner_uvs,
         )
         self._own(builder._commit(options))
 
@@ -114,7 +92,7 @@ class Scene:
     @classmethod
     def from_mesh(cls, mesh: object, **arguments: Any) -> Scene:  # noqa: ANN401
         """From a trimesh, PyVista, Open3D or meshio surface, with its face ids. Takes Scene's keywords too."""
-        return cls(**{**_meshes.read(mesh), **arguments})
+        return cls(**_meshes.read(mesh, arguments))
 
     # ---- Facts
 
@@ -132,6 +110,20 @@ class Scene:
         info = c.pv_info()
         wait_for(lambda: call(lib.pv_scene_info, self._handle, info))
         return {**as_dict(info), "warnings": self.warnings}
+
+    def label_names(self, kind: str) -> list[str]:
+        """The name of each "object", "group" or "material", by id. Id 0 is for faces that have none."""
+        label = choice(kind, "PV_LABEL_", "kind")
+        count = lib.pv_scene_label_count(self._handle, label)
+        return [decode(lib.pv_scene_label_name(self._handle, label, i)) for i in range(count)]
+
+    def labels(self, kind: str, faces: ArrayLike | None = None) -> Array:
+        """The "object", "group" or "material" id of every face, or of `faces`. Face -1 gives -1."""
+        label = choice(kind, "PV_LABEL_", "kind")
+        chosen = None if faces is None else indices(faces, "faces", -1, self._face_count, "faces")
+        ids = np.empty(self._face_count if faces is None else np.shape(faces), np.int32)
+        call(lib.pv_scene_labels, self._handle, label, address(chosen), ids.size, address(ids))
+        return ids
 
     def __repr__(self) -> str:
         return f"<polyvis.Scene: {self._face_count} faces>"
@@ -154,120 +146,6 @@ class Scene:
 
     def __reduce__(self) -> tuple[Callable[[bytes], Scene], tuple[bytes]]:
         return type(self).from_bytes, (self.to_bytes(),)
-
-    # ---- Rays
-
-    def prepare(self, *, accel: str = "bvh", threads: int | None = None) -> int:
-        """Builds the tree that queries need, and returns its size in bytes. Otherwise the first query builds it."""
-        options, _ = _query_options(accel, threads=threads)
-        size = ctypes.c_size_t()
-        wait_for(lambda: call(lib.pv_scene_prepare, self._handle, options, ctypes.byref(size)))
-        self._has_tree |= accel == "bvh"
-        return size.value
-
-    def _query(
-        self, function: Callable[..., Any], count: int, inputs: tuple[object, ...], given: QueryOptions, *out: object
-    ) -> None:
-        options, progress = _query_options(**given)
-        uses_tree = given.get("accel", "bvh") == "bvh"
-        brief = uses_tree and self._has_tree and count < _BRIEF_RAYS
-        wait_for(lambda: call(function, self._handle, *inputs, options, *out), options, progress, brief=brief)
-        self._has_tree |= uses_tree and count > 0
-
-    def _one_value_each(self, function: Callable[..., Any], rays: Batch, dtype: type, options: QueryOptions) -> Array:
-        values: Array = np.empty(rays.shape, dtype)
-        self._query(function, rays.count, (rays,), options, values.ctypes)
-        return values
-
-    def intersect(
-        self,
-        origins: ArrayLike,
-        directions: ArrayLike,
-        tmin: ArrayLike = 0.0,
-        tmax: ArrayLike = math.inf,
-        ignore: ArrayLike | None = None,
-        *,
-        outputs: Iterable[str] = DEFAULT_OUTPUTS,
-        **options: Unpack[QueryOptions],
-    ) -> Hits:
-        """The first hit of each ray: t, face, and the `outputs` out of point, normal and barycentric."""
-        if self._has_tree and outputs is DEFAULT_OUTPUTS and _is_plain(options):
-            one = _rays.one_ray(origins, directions, tmin, tmax, ignore, self._face_count)
-            if one:
-                return _rays.intersect_one(self._handle, one)
-        rays = Batch(origins, directions, tmin, tmax, ignore, self._face_count)
-        hits, places = _rays.empty_hits(rays.shape, rays.dtype, _hit_fields(outputs))
-        self._query(lib.pv_intersect, rays.count, (rays,), options, places)
-        return hits
-
-    def occluded(
-        self,
-        origins: ArrayLike,
-        directions: ArrayLike,
-        tmin: ArrayLike = 0.0,
-        tmax: ArrayLike = math.inf,
-        ignore: ArrayLike | None = None,
-        **options: Unpack[QueryOptions],
-    ) -> Array:
-        """Whether each ray hits anything."""
-        if self._has_tree and _is_plain(options):
-            one = _rays.one_ray(origins, directions, tmin, tmax, ignore, self._face_count)
-            if one:
-                return _rays.occluded_one(self._handle, one)
-        rays = Batch(origins, directions, tmin, tmax, ignore, self._face_count)
-        return self._one_value_each(lib.pv_occluded, rays, np.bool_, options)
-
-    def count(
-        self,
-        origins: ArrayLike,
-        directions: ArrayLike,
-        tmin: ArrayLike = 0.0,
-        tmax: ArrayLike = math.inf,
-        ignore: ArrayLike | None = None,
-        **options: Unpack[QueryOptions],
-    ) -> Array:
-        """How many times each ray crosses a surface."""
-        rays = Batch(origins, directions, tmin, tmax, ignore, self._face_count)
-        return self._one_value_each(lib.pv_count, rays, np.int32, options)
-
-    def intersect_all(
-        self,
-        origins: ArrayLike,
-        directions: ArrayLike,
-        tmin: ArrayLike = 0.0,
-        tmax: ArrayLike = math.inf,
-        ignore: ArrayLike | None = None,
-        *,
-        outputs: Iterable[str] = (),
-        **options: Unpack[QueryOptions],
-    ) -> HitList:
-        """Every crossing: ray, t, face, and the `outputs` out of point, normal and barycentric."""
-        rays = Batch(origins, directions, tmin, tmax, ignore, self._face_count)
-        fields = _hit_fields(outputs)
-        found = _rays.OwnedList()
-        self._query(lib.pv_intersect_all, rays.count, (rays,), options, real_type(rays.dtype), fields, found)
-        return found.view(rays.dtype, fields)
-
-    def contains(self, points: ArrayLike, **options: Unpack[QueryOptions]) -> Array:
-        """Whether each point lies inside the surface, which must be closed."""
-        array = triples(points, "points")
-        inside = np.empty(array.shape[:-1], np.bool_)
-        self._query(lib.pv_contains, inside.size, (Rows(array, 3), inside.size), options, inside.ctypes)
-        return inside
-
-    def intersect_camera(
-        self,
-        camera: Camera,
-        dtype: DTypeLike = np.float64,
-        *,
-        outputs: Iterable[str] = DEFAULT_OUTPUTS,
-        **options: Unpack[QueryOptions],
-    ) -> Hits:
-        """What intersect gives for camera.rays(dtype), bit for bit, without making the rays."""
-        struct = camera_struct(camera)
-        hits, places = _rays.empty_hits((struct.height, struct.width), result_type(dtype), _hit_fields(outputs))
-        self._query(lib.pv_intersect_camera, hits.t.size, (struct,), options, places)
-        return hits
 
     # ---- Pictures
 
@@ -292,13 +170,52 @@ class Scene:
         depth: PathLike | None = None,
         normal: PathLike | None = None,
         face: PathLike | None = None,
+        object: PathLike | None = None,
+        spans: PathLike | None = None,
+        visible_faces: PathLike | None = None,
         stats: PathLike | None = None,
         depth_scale: float | None = None,
         **options: Unpack[RenderOptions],
     ) -> dict[str, Any]:
-        """Streams a picture of any size to PNG and NPY files, as the render command does. Returns the stats."""
-        paths = {"color": color, "depth": depth, "normal": normal, "face": face, "stats": stats}
+        """Streams a picture of any size to PNG, NPY and CSV files, as the render command does. Returns the stats."""
+        paths = {"color": color, "depth": depth, "normal": normal, "face": face, "object": object}
+        paths |= {"spans": spans, "visible_faces": visible_faces, "stats": stats}
         return _image.render_to_files(self._handle, self._camera_or_default(camera), paths, depth_scale, options)
+
+    def depth_scale(self, cameras: Camera | Iterable[Camera]) -> float:
+        """The steps in one scene unit that fit the scene in a 16-bit depth PNG, from all the cameras."""
+        structs = [camera_struct(each) for each in (cameras if isinstance(cameras, Iterable) else [cameras])]
+        return float(lib.pv_depth_scale(self._handle, (c.pv_camera * len(structs))(*structs), len(structs)))
+
+    def spans(self, camera: Camera | None = None, **options: Unpack[RenderOptions]) -> Spans:
+        """The visible runs of each row, by y and then x."""
+        return _spans.spans(self._handle, self._camera_or_default(camera), options)
+
+    def visible_faces(self, camera: Camera | None = None, **options: Unpack[RenderOptions]) -> Array:
+        """How many pixels show each face of the scene."""
+        return _spans.visible_faces(self._handle, self._camera_or_default(camera), self._face_count, options)
+
+    # ---- Drawings
+
+    def bsp(self, *, max_fragments: int | None = None, threads: int | None = None, progress: Progress = None) -> Bsp:
+        """Cuts the faces into fragments that can be put in order from any point of view."""
+        thread_count(threads)
+        return Bsp(self, max_fragments, progress)
+
+    def draw(
+        self,
+        camera: Camera | None = None,
+        style: str = "both",
+        lines: ArrayLike | Sequence[ArrayLike] | None = None,
+        points: ArrayLike | None = None,
+        **options: Unpack[DrawOptions],
+    ) -> Drawing:
+        """A vector drawing, with your own 3D polylines and points hidden where they should be.
+
+        The options are those of the draw command: order, hidden, crease, cull_back, max_fragments and threads; and
+        progress.
+        """
+        return _drawing.draw(self, self._camera_or_default(camera), style, lines, points, options)
 
 
 def load(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arguments import Array, triples, whole
+from ._arguments import Array, coordinates, whole
 from ._meshes import Foreign
 from ._scene import Scene
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def _rays(origins: ArrayLike, directions: ArrayLike) -> tuple[Array, Array]:
     """In rows of float64, which is what trimesh returns."""
-    starts, alongs = triples(origins, "ray_origins"), triples(directions, "ray_directions")
+    starts, alongs = coordinates(origins, "ray_origins"), coordinates(directions, "ray_directions")
     return np.asarray(starts, np.float64).reshape(-1, 3), np.asarray(alongs, np.float64).reshape(-1, 3)
 
 

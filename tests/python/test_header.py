@@ -53,7 +53,7 @@ def test_enums(root, header):
         for prefix, words in table.items():
             names = [prefix + word.upper() if word else "PV_OK" for word in words]
             conditions += [f"{name} == {value.format(index)}" for index, name in enumerate(names)]
-            assert next(each for each in declared if names[0] in each) - {f"{prefix}KINDS"} == set(names)
+            assert next(each for each in declared if names[0] in each) - {f"{prefix}KINDS", "PV_LAYERS"} == set(names)
     assert_compiles(root, conditions)
 
 
@@ -61,7 +61,8 @@ def test_functions(header):
     def letter(declaration):
         if "*" in declaration or "[" in declaration:
             return "s" if declaration.startswith("const char") else "p"
-        return {"size_t": "z", "void": "v", "double": "d", "int64_t": "l", "bool": "b"}.get(declaration.split()[0], "i")
+        letters = {"size_t": "z", "void": "v", "double": "d", "int64_t": "l", "bool": "b", "pv_bsp_info": "B"}
+        return letters.get(declaration.split()[0], "i")
 
     declared = {}
     for result, name, parameters in re.findall(r"\nPV_API ([^(]*?)(\w+)\(([^)]*)\)", header):

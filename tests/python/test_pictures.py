@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import PIL.ImageColor
 import polyvis as pv
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -64,3 +65,35 @@ def test_colours_materials_and_lights(cube):
     assert seen(materials=glowing, face_materials=[0, 0, 0, 0, 0, 1]) == [0, 255, 0]
     red, green, blue = seen(lights=[pv.Light(direction=(0, 0, 1), color=(0, 0, 1)), pv.Light((0, 0, -9))], **matte)
     assert red == green < blue - 100
+
+
+def test_colour_names(scene):
+    for name in ("Silver", "green", "#f80"):
+        assert tuple(scene.render(background=name, samples=1).color[0, 0, :3]) == PIL.ImageColor.getrgb(name)
+
+
+@pytest.mark.parametrize("region", [None, (110, 30, 50, 200)])
+def test_spans_and_visible_faces(scene, region, tmp_path):
+    camera = pv.Camera.fit(scene, "iso", size=(300, 250))
+    face = scene.render(camera, method="ray", region=region).face
+    spans, painted = scene.spans(camera, region=region), np.full_like(face, -1)
+    for y, x0, x1, shown in zip(spans.y, spans.x0, spans.x1, spans.face):
+        painted[y, x0:x1] = shown
+    assert_array_equal(painted, face)
+    assert_array_equal(scene.visible_faces(camera, region=region), np.bincount(face[face >= 0], minlength=6))
+    scene.render_to_files(camera, spans=tmp_path / "a.csv", region=region)
+    assert_array_equal(np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1).T, list(vars(spans).values()))
+    assert len(pv.Scene([], []).spans(camera)) == 0
+
+
+def test_a_turntable_is_the_commands(root, tmp_path):
+    command = Path(os.environ["POLYVIS_LIBRARY"]).with_name("polyvis")
+    model = root / "examples/demo.nff"
+    options = ["--size", "40x30", "--view", "iso", "--turntable", "3", "--depth", tmp_path / "a.png"]
+    subprocess.run([command, "render", model, *options], check=True)
+    scene = pv.load(model)
+    cameras = pv.Camera.turntable(scene, 3, "iso", size=(40, 30))
+    for path, camera in zip(sorted(tmp_path.iterdir()), cameras):
+        scene.render_to_files(camera, depth=tmp_path / "b.png", depth_scale=scene.depth_scale(cameras))
+        assert_array_equal(PIL.Image.open(path), PIL.Image.open(tmp_path / "b.png"))
+    assert len(set(cameras)) == 3

@@ -36,10 +36,15 @@ def soup(count):
 
 
 TALL = pv.Camera((0.5, 0.5, 2), (0.5, 0.5, 0), fov=20, size=(16, 60_000))
+SCRIBBLE = np.random.default_rng(4).random((500_000, 2))
 SLOW_CALLS = [
     lambda scene, _: scene.count(np.random.default_rng(3).random((500_000, 3)), (0, 0, 1), accel="none"),
     lambda scene, _: scene.render(TALL, method="ray", samples=256),
     lambda scene, folder: scene.render_to_files(TALL, color=folder / "a.png", method="ray", samples=256),
+    lambda scene, _: scene.spans(TALL, accel="none"),
+    lambda scene, _: scene.draw(max_fragments=2**30),
+    lambda scene, _: scene.bsp(max_fragments=2**30),
+    lambda *_: pv.Polygon(SCRIBBLE, method="winding").contains(SCRIBBLE),
 ]
 
 
