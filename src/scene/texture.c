@@ -142,15 +142,6 @@ pv_status pv_builder_add_texture(pv_builder *builder, const pv_texture *texture,
     return PV_OK;
 }
 
-void pv_texture_mean(const pv_textures *textures, int32_t texture, float color[3])
-{
-    const pv_texture_level *last = &textures->levels.items[textures->samplers.items[texture - 1].last_level];
-    for (int channel = 0; channel < 3; channel++) {
-        float root = (float)root_of(textures->texels.items[last->first_texel], channel) / PV_TEXEL_ONE;
-        color[channel] = root * root;
-    }
-}
-
 void pv_textures_free(pv_textures *textures)
 {
     free(textures->texels.items);

@@ -48,9 +48,6 @@ typedef struct {
 // Checks that one more picture of this size stays within the limits.
 pv_status pv_textures_check_size(const pv_textures *textures, int64_t width, int64_t height, pv_error *error);
 
-// Linear.
-void pv_texture_mean(const pv_textures *textures, int32_t texture, float color[3]);
-
 void pv_textures_free(pv_textures *textures);
 
 // Fills in the scene's mappings, if a face has a texture. `corners` are the builder's. False without memory.
