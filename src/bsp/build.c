@@ -242,10 +242,10 @@ pv_status pv_bsp_build(pv_bsp_tree *tree, const pv_bsp_recipe *recipe, pv_error 
     *tree = (pv_bsp_tree){0};
     builder build = {.tree = tree, .recipe = recipe};
     pv_status status = list_facets(&build) ? grow(&build, error) : pv_fail_memory(error);
-    const pile *piles[] = {&build.stack, &build.sides[0], &build.sides[1]};
+    const pile piles[] = {build.stack, build.sides[0], build.sides[1]};
     for (size_t i = 0; i < PV_LENGTH(piles); i++) {
-        free(piles[i]->list.items);
-        free(piles[i]->corners.items);
+        free(piles[i].list.items);
+        free(piles[i].corners.items);
     }
     free(build.waiting.items);
     free(build.planes);

@@ -159,5 +159,5 @@ void pv_pencil_release(pv_pencil *pencil)
     free(pencil->parts.items);
     free(pencil->contacts.items);
     free(pencil->stops.items);
-    free((void *)pencil->active.items);
+    free(pencil->active.items);
 }

@@ -26,7 +26,7 @@ typedef struct {
     pv_cover cover;
     PV_ARRAY(pv_contact) contacts;
     pv_keyed_list stops;
-    PV_ARRAY(const pv_contact *) active;
+    PV_ARRAY(size_t) active; // places in `contacts`
 } pv_pencil;
 
 // Things closer than this in the local frame touch: float32's rounding and a little more, but never a distance that

@@ -56,7 +56,7 @@ static bool find_lines(void *context, size_t job)
 {
     const sketch *work = context;
     int source = EDGES;
-    while (job >= work->first_jobs[source + 1]) {
+    while (source < POLYLINES && job >= work->first_jobs[source + 1]) {
         source++;
     }
     size_t first = (job - work->first_jobs[source]) * ITEMS_A_JOB[source];

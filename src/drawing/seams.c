@@ -33,9 +33,10 @@ static bool is_seam(const pv_pencil *pencil, pv_vec3 aside)
     const pv_contact *nearest[2] = {NULL, NULL};
     double steepest[2] = {-INFINITY, -INFINITY};
     for (size_t i = 0; i < pencil->active.count; i++) {
-        const pv_contact *contact = pencil->active.items[i];
-        double rise = contact->sheet->layout.slope.dx * aside.x + contact->sheet->layout.slope.dy * aside.y;
-        for (int side = 0; side < 2; side++, rise = -rise) {
+        const pv_contact *contact = &pencil->contacts.items[pencil->active.items[i]];
+        const pv_slope *slope = &contact->sheet->layout.slope;
+        for (int side = 0; side < 2; side++) {
+            double rise = (slope->dx * aside.x + slope->dy * aside.y) * (side ? -1 : 1);
             if (contact->sides & (side ? PV_SIDE_BACK : PV_SIDE_FRONT) && rise > steepest[side]) {
                 steepest[side] = rise;
                 nearest[side] = contact;
@@ -49,7 +50,7 @@ static bool is_seam(const pv_pencil *pencil, pv_vec3 aside)
     bool ends_here = false;
     bool goes_on = false;
     for (size_t i = 0; i < pencil->active.count; i++) {
-        const pv_contact *contact = pencil->active.items[i];
+        const pv_contact *contact = &pencil->contacts.items[pencil->active.items[i]];
         if (contact->sides != PV_SIDE_ON && are_flat(facets, nearest[0], contact)) {
             if (!pv_faces_look_alike(facets->scene, pv_facet_face(facets, nearest[0]->sheet->layout.facet),
                                      pv_facet_face(facets, contact->sheet->layout.facet))) {
@@ -83,8 +84,8 @@ bool pv_cover_seams(pv_pencil *pencil, const pv_vec3 ends[2])
     bool done = pv_sort_keyed(stops);
     bool in_seam = false;
     for (size_t i = 0; done && i + 1 < stops->count; i++) {
-        const pv_contact *contact = &pencil->contacts.items[stops->items[i].value / 2];
-        const pv_contact **active = pencil->active.items;
+        size_t contact = stops->items[i].value / 2;
+        size_t *active = pencil->active.items;
         if (stops->items[i].value % 2 == 0) {
             active[pencil->active.count++] = contact;
         } else {

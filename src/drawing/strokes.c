@@ -16,9 +16,9 @@ typedef struct {
 
 typedef struct {
     const pv_stage *stage;
-    PV_ARRAY(const pv_segment *) segments; // of the layer
-    PV_ARRAY(uint32_t) steps;              // chain after chain: the end by which each segment is entered
-    PV_ARRAY(size_t) chain_starts;         // and the end of the last
+    pv_segments segments;          // of the layer
+    PV_ARRAY(uint32_t) steps;      // chain after chain: the end by which each segment is entered
+    PV_ARRAY(size_t) chain_starts; // and the end of the last
     pv_vec3 pen;
 } plotter;
 
@@ -125,7 +125,7 @@ static uint32_t find_sequel(const plotter *plot, const pool *things, uint32_t ti
 {
     enum { MOST_COMPARED = 16 };
     const pv_vec3 *ends = things->ends.items;
-    const pv_segment *segment = plot->segments.items[tip / 2];
+    const pv_segment *segment = &plot->segments.items[tip / 2];
     pv_vec3 heading = pv_sub(ends[tip], ends[tip ^ 1]);
     double reach = pv_line_tolerance(plot->stage);
     uint32_t best = NO_END;
@@ -142,7 +142,7 @@ static uint32_t find_sequel(const plotter *plot, const pool *things, uint32_t ti
         double advance = (heading.x * onwards.x + heading.y * onwards.y) /
                          (pv_page_distance(ends[node->item ^ 1], ends[node->item]) + plot->stage->hair);
         if (advance > best_advance &&
-            (segment->layer < PV_LAYER_LINES || plot->segments.items[node->item / 2]->face == segment->face)) {
+            (segment->layer < PV_LAYER_LINES || plot->segments.items[node->item / 2].face == segment->face)) {
             best = node->item;
             best_advance = advance;
         }
@@ -169,7 +169,7 @@ static void reverse_chain(uint32_t *steps, size_t count)
 
 static pv_vec3 point_at(const plotter *plot, uint32_t end)
 {
-    return plot->segments.items[end / 2]->ends[end % 2];
+    return plot->segments.items[end / 2].ends[end % 2];
 }
 
 static bool is_speck(const plotter *plot, size_t start)
@@ -234,11 +234,11 @@ static void add_stroke(plotter *plot, const uint32_t *steps, size_t count, pv_dr
     for (size_t i = 0; i < count; i++) {
         pv_vec3 from = point_at(plot, steps[i]);
         plot->pen = point_at(plot, steps[i] ^ 1);
-        add_point(drawing, from, plot->segments.items[steps[i] / 2]->face, depth_of(plot->stage, from),
+        add_point(drawing, from, plot->segments.items[steps[i] / 2].face, depth_of(plot->stage, from),
                   depth_of(plot->stage, plot->pen));
     }
     add_point(drawing, plot->pen, -1, NAN, NAN);
-    drawing->stroke_layers[drawing->stroke_count++] = (int32_t)plot->segments.items[0]->layer;
+    drawing->stroke_layers[drawing->stroke_count++] = (int32_t)plot->segments.items[0].layer;
     drawing->stroke_starts[drawing->stroke_count] = (int64_t)drawing->stroke_point_count;
 }
 
@@ -246,6 +246,9 @@ static bool add_chains(plotter *plot, pv_drawing *drawing)
 {
     const size_t *starts = plot->chain_starts.items;
     size_t count = plot->chain_starts.count - 1;
+    if (count == 0 || !plot->steps.items) {
+        return true;
+    }
     pool things = {0};
     bool done = PV_RESERVE(things.ends, 2 * count);
     for (size_t chain = 0; done && chain < count; chain++) {
@@ -283,12 +286,12 @@ bool pv_make_strokes(const pv_stage *stage, const pv_segments *segments, pv_draw
         plot.segments.count = 0;
         for (size_t i = 0; i < segments->count; i++) {
             if (segments->items[i].layer == layer) {
-                plot.segments.items[plot.segments.count++] = &segments->items[i];
+                plot.segments.items[plot.segments.count++] = segments->items[i];
             }
         }
         done = plot.segments.count == 0 || (make_chains(&plot) && add_chains(&plot, drawing));
     }
-    free((void *)plot.segments.items);
+    free(plot.segments.items);
     free(plot.steps.items);
     free(plot.chain_starts.items);
     return done;
