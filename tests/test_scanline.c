@@ -260,6 +260,63 @@ static void of_faces_in_one_plane_the_lowest_id_is_seen(void **state)
     shape_free(&mesh);
 }
 
+static void samples_on_edges_go_to_the_tracers_face(void **state)
+{
+    (void)state;
+    uint64_t seed = 9;
+    for (int trial = 0; trial < 48; trial++) {
+        // Every way of looking along an axis, with every corner on a pixel's centre.
+        int along = trial % 3;
+        int across = (along + 1 + trial / 3 % 2) % 3;
+        pv_camera camera = {
+            .projection = PV_ORTHOGRAPHIC, .width = 80, .height = 40, .fx = 1, .fy = 1, .cx = 40, .cy = 16};
+        camera.forward[along] = trial / 6 % 2 ? 1 : -1;
+        camera.right[across] = trial / 12 % 2 ? 1 : -1;
+        camera.eye[along] = -64 * camera.forward[along];
+        pv_vec3 down = pv_cross(pv_vec3_from(camera.forward), pv_vec3_from(camera.right));
+        memcpy(camera.down, down.at, sizeof camera.down);
+        shape mesh = {0};
+        for (int face = 0; face < 40; face++) {
+            pv_vec3 at =
+                pv_vec3_make(random_below(&seed, 32) - 16, random_below(&seed, 32) - 16, random_below(&seed, 32) - 16);
+            pv_vec3 corners[5];
+            for (int i = 0; i < 5; i++) {
+                for (int axis = 0; axis < 3; axis++) {
+                    corners[i].at[axis] = axis == along ? face : at.at[axis] + 4 * random_below(&seed, 3);
+                }
+            }
+            add_ring(&mesh, corners, face % 2 ? 3 : 5, false);
+        }
+        pv_scene *scene = scene_of(&mesh);
+        verdict found = judge(scene, &camera, false);
+        assert_true(found.covered > 100 && is_sound(&found, 0) && found.near_ties == 0);
+        pv_scene_destroy(scene);
+        shape_free(&mesh);
+    }
+}
+
+static void a_white_face_shows_against_the_white_background(void **state)
+{
+    (void)state;
+    pv_builder *builder = pv_builder_create(NULL);
+    pv_sphere ball = {.radius = 1};
+    assert_int_equal(pv_builder_add_material(builder, &(pv_material){.diffuse = {1, 1, 1}}, &ball.material, NULL),
+                     PV_OK);
+    assert_int_equal(pv_builder_add_sphere(builder, &ball, NULL), PV_OK);
+    pv_scene *scene = commit(builder, PV_FILL_EVENODD);
+    pv_camera camera = camera_of(scene, (pv_view){.width = 64, .height = 64});
+    image picture = render(scene, &camera, (pv_render_options){.samples = 1, .outputs = EVERYTHING});
+    int brightest = 0;
+    for (size_t i = 0; i < 4 * picture.count; i++) {
+        if (i % 4 < 3 && picture.all.face[i / 4] >= 0 && picture.all.color[i] > brightest) {
+            brightest = picture.all.color[i];
+        }
+    }
+    assert_in_range(brightest, 230, 243);
+    image_free(&picture);
+    pv_scene_destroy(scene);
+}
+
 static void a_point_lands_where_opencv_projects_it(void **state)
 {
     (void)state;
@@ -462,6 +519,8 @@ int main(void)
         cmocka_unit_test(a_region_of_the_largest_picture_shows_what_rays_do),
         cmocka_unit_test(a_closed_surface_has_no_crack),
         cmocka_unit_test(of_faces_in_one_plane_the_lowest_id_is_seen),
+        cmocka_unit_test(samples_on_edges_go_to_the_tracers_face),
+        cmocka_unit_test(a_white_face_shows_against_the_white_background),
         cmocka_unit_test(a_point_lands_where_opencv_projects_it),
         cmocka_unit_test(two_triangles_give_the_textbook_spans),
         cmocka_unit_test(level_edges_get_as_many_shades_as_upright_ones),

@@ -2,6 +2,20 @@
 
 enum { MOST_SUBPIXEL_BITS = 16 };
 
+// The step that a ray along the camera's axis takes in geom/crossing.c: along the axis that follows its dominant one,
+// and far less along the third.
+static void choose_lean(pv_screen *screen, pv_vec3 forward)
+{
+    int dominant = pv_dominant_axis(forward);
+    pv_vec3 step = {0};
+    step.at[(dominant + 1) % 3] = copysign(1, forward.at[dominant]);
+    step.at[(dominant + 2) % 3] = copysign(0x1p-40, forward.at[dominant]);
+    double x = pv_dot(step, screen->to_x);
+    double y = pv_dot(step, screen->to_y);
+    screen->lean[0] = (float)(x / (fabs(x) + fabs(y)));
+    screen->lean[1] = (float)(y / (fabs(x) + fabs(y)));
+}
+
 // The inverse of the camera's rays. Its axes need not be exactly at right angles, so this is no mere transpose.
 static void invert_camera(pv_screen *screen, const pv_camera *camera, double scale)
 {
@@ -14,6 +28,7 @@ static void invert_camera(pv_screen *screen, const pv_camera *camera, double sca
     screen->to_depth = pv_scale(pv_cross(right, down), inverse_volume);
     screen->to_x = pv_add(pv_scale(to_u, camera->fx), pv_scale(to_v, camera->skew));
     screen->to_y = pv_scale(to_v, camera->fy);
+    choose_lean(screen, forward);
     if (screen->perspective) {
         screen->to_x = pv_add(screen->to_x, pv_scale(screen->to_depth, camera->cx));
         screen->to_y = pv_add(screen->to_y, pv_scale(screen->to_depth, camera->cy));

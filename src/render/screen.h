@@ -12,6 +12,7 @@ typedef struct {
     pv_vec3 eye;
     pv_vec3 to_x, to_y, to_depth; // dotted with a point's offset from the eye; x and y come out times the weight
     double x_shift, y_shift;      // added to x and y
+    float lean[2];                // the way, in x and y, that a sample steps off an edge that it lies exactly on
     bool perspective;
     double far;        // a depth beyond the scene, in local units
     int subpixel_bits; // 16, or fewer on a side of over 16384 pixels

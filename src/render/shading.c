@@ -3,16 +3,17 @@
 #include <string.h>
 
 // A studio: a warm key from the upper left, a cool fill from the right and a rim from behind. Only the key casts
-// shadows, so that there is one set of them and a closed room is not black.
+// shadows, so that there is one set of them and a closed room is not black. Together they stay under 0.9, so that a
+// white face shows against a white background.
 static const struct {
     double right, up, back;
     float color[3];
 } RIG[] = {
-    {-0.52, 0.66, 0.54, {0.86F, 0.83F, 0.78F}},
-    {0.72, -0.05, 0.69, {0.22F, 0.24F, 0.27F}},
-    {0.55, 0.45, -0.70, {0.26F, 0.26F, 0.28F}},
+    {-0.52, 0.66, 0.54, {0.72F, 0.70F, 0.66F}},
+    {0.72, -0.05, 0.69, {0.16F, 0.175F, 0.20F}},
+    {0.55, 0.45, -0.70, {0.20F, 0.20F, 0.22F}},
 };
-static const float RIG_AMBIENT = 0.15F;
+static const float RIG_AMBIENT = 0.115F;
 static const float RIG_SKY = 0.45F;
 
 static void set_up_rig(pv_shading *shading, const pv_frame *frame)

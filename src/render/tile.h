@@ -29,7 +29,7 @@ typedef struct {
     int center_layer;                 // makes the maps, if any are wanted
     int32_t steps[2][PV_MOST_LAYERS]; // x and y from the pixel's centre, in fixed point
     float offsets[2][PV_MOST_LAYERS]; // the same in pixels
-    int32_t reach;                    // the largest of the steps
+    int32_t reach;                    // the largest of the steps, and one more for the lean
     bool needs_points;                // whether the shader asks where on its face a sample lies
     uint32_t background;              // as a pixel
 } pv_tiling;

@@ -20,6 +20,7 @@ static void place_layers(pv_tiling *tiling)
             tiling->reach = abs(step) > tiling->reach ? abs(step) : tiling->reach;
         }
     }
+    tiling->reach++;
     if (tiling->color_layers % 2) {
         tiling->center_layer = tiling->color_layers / 2; // an odd grid has a sample there already
     } else if (frame->outputs != PV_OUTPUT_COLOR) {

@@ -1,7 +1,7 @@
 // Drawing a surface into a tile, with a scan line in each lane.
 //
-// An edge crosses the scan lines from its top end up to, but not including, its bottom end, and a sample is inside by
-// the crossings at or to the left of it. A crossing is rounded, but depends on nothing but the edge's two ends, so the
+// An edge crosses the scan lines between its ends, and a sample is inside by the crossings to the left of it. The
+// screen's lean settles ties in both. A crossing is rounded, but depends on nothing but the edge's two ends, so the
 // faces that share an edge share its crossings, and no sample can fall between them.
 
 #pragma once
@@ -28,7 +28,19 @@ PV_INLINE vfloat pv_edge_slope(vint across, vint down)
     return v_from_ints(across) / v_max(v_from_ints(down), v_set(1));
 }
 
-// Where an edge crosses the scan lines that lie `down` from its top end, which is at `x`.
+// The x of an edge's top end, moved a step to the right if the samples on the edge lean to its left.
+PV_INLINE vint pv_edge_start(const pv_screen *screen, vint x, vfloat slope)
+{
+    return vi_select(v_less(v_set(screen->lean[0]), screen->lean[1] * slope), x + 1, x);
+}
+
+// Scan lines have passed a corner when their y is greater than this. One through the corner has if it leans down.
+PV_INLINE vint pv_corner_level(const pv_screen *screen, vint y)
+{
+    return y - (screen->lean[1] >= 0);
+}
+
+// Where an edge that starts at `x` crosses the scan lines that lie `down` from its top end.
 PV_INLINE vint pv_edge_crossing(vint x, vfloat slope, vint down)
 {
     return x + v_to_ints(v_from_ints(down) * slope);

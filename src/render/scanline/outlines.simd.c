@@ -47,7 +47,8 @@ PV_INLINE bool activate_ring(active_ring *active, const pv_tile *tile, const pv_
 PV_INLINE bool fill_ring(const active_ring *ring, int row, int layer, pv_lane_bits filled[PV_TILE_COLUMNS])
 {
     const pv_tiling *tiling = ring->tile->tiling;
-    int bits = tiling->screen.subpixel_bits;
+    const pv_screen *screen = &tiling->screen;
+    int bits = screen->subpixel_bits;
     _Alignas(64) int32_t changes[PV_TILE_COLUMNS][PV_LANES];
     bool is_crossed = false; // most tiles of a large face have no edge in them
     vint y = pv_scan_lines(ring->tile, row, layer);
@@ -59,9 +60,11 @@ PV_INLINE bool fill_ring(const active_ring *ring, int row, int layer, pv_lane_bi
         uint32_t bottom = edge + !rises;
         vint down = y - ring->ys[top];
         vint height = vi_set(ring->ys[bottom] - ring->ys[top]);
-        vmask crosses = vi_less(vi_set(-1), down) & vi_less(down, height);
+        vmask crosses =
+            vi_less(pv_corner_level(screen, vi_set(0)), down) & ~vi_less(pv_corner_level(screen, height), down);
         vfloat slope = pv_edge_slope(vi_set(ring->xs[bottom] - ring->xs[top]), height);
-        vint x = pv_edge_crossing(vi_set(ring->xs[top]), slope, vi_select(crosses, down, vi_set(0)));
+        vint start = pv_edge_start(screen, vi_set(ring->xs[top]), slope);
+        vint x = pv_edge_crossing(start, slope, vi_select(crosses, down, vi_set(0)));
         // The first column whose sample is not to the left of the crossing.
         vint columns = ((x - tiling->steps[0][layer] + ((1 << bits) - 1)) >> bits) - ring->tile->x;
         vmask before = vi_less(columns, vi_set(ring->first + 1));

@@ -25,7 +25,8 @@ typedef union {
 
 // The long edge runs from the top corner to the bottom one. The upper and lower edges meet at the middle one.
 typedef struct {
-    int_lanes top_x, top_y, middle_x, middle_y, bottom_y;
+    int_lanes long_x, upper_x, lower_x; // where the edges start
+    int_lanes top_y, middle_y, bottom_y;
     float_lanes long_slope, upper_slope, lower_slope;
     float_lanes middle, per_column, per_row, least, greatest; // of the ramp
     int_lanes first_column, last_column, primitives;
@@ -34,7 +35,7 @@ typedef struct {
 } triangle_batch;
 
 typedef struct {
-    vint top_x, top_y, middle_x, middle_y, bottom_y;
+    vint long_x, upper_x, lower_x, top_y, middle_y, bottom_y;
     vfloat long_slope, upper_slope, lower_slope;
 } triangle_edges;
 
@@ -51,8 +52,8 @@ PV_INLINE void order_by_height(pv_corner_lanes *upper, pv_corner_lanes *lower)
 // The two ends of the span, in either order, on scan lines from the top corner to the bottom one.
 PV_INLINE void find_span(const triangle_edges *edges, vint y, vmask lower, vint ends[2])
 {
-    ends[0] = pv_edge_crossing(edges->top_x, edges->long_slope, y - edges->top_y);
-    ends[1] = pv_edge_crossing(vi_select(lower, edges->middle_x, edges->top_x),
+    ends[0] = pv_edge_crossing(edges->long_x, edges->long_slope, y - edges->top_y);
+    ends[1] = pv_edge_crossing(vi_select(lower, edges->lower_x, edges->upper_x),
                                v_select(lower, edges->lower_slope, edges->upper_slope),
                                y - vi_select(lower, edges->middle_y, edges->top_y));
 }
@@ -69,11 +70,11 @@ PV_INLINE void find_columns(const pv_tile *tile, const triangle_edges *edges, vi
         find_span(edges, limits[i], ~vi_less(limits[i], edges->middle_y), ends[i]);
     }
     vmask beyond = vi_less(edges->middle_y, limits[0]) | vi_less(limits[1], edges->middle_y);
-    vint turn = vi_select(beyond, ends[0][0], edges->middle_x);
+    vint turn = vi_select(beyond, ends[0][0], edges->lower_x);
     vint low = vi_min(turn, vi_min(vi_min(ends[0][0], ends[0][1]), vi_min(ends[1][0], ends[1][1])));
     vint high = vi_max(turn, vi_max(vi_max(ends[0][0], ends[0][1]), vi_max(ends[1][0], ends[1][1])));
     // The upper edge may overshoot the middle corner by its rounding.
-    vint slack = (vi_max(edges->top_x, edges->middle_x) - vi_min(edges->top_x, edges->middle_x)) >> 20;
+    vint slack = (vi_max(edges->upper_x, edges->lower_x) - vi_min(edges->upper_x, edges->lower_x)) >> 20;
     pv_columns_between(tile, low - slack, high + slack, columns);
 }
 
@@ -101,20 +102,22 @@ PV_INLINE void set_up(triangle_batch *batch, const pv_tile *tile, const pv_surve
     order_by_height(&top, &middle);
     order_by_height(&middle, &bottom);
     order_by_height(&top, &middle);
-    triangle_edges edges = {top.x,
-                            top.y,
-                            middle.x,
-                            middle.y,
-                            bottom.y,
-                            pv_edge_slope(bottom.x - top.x, bottom.y - top.y),
-                            pv_edge_slope(middle.x - top.x, middle.y - top.y),
-                            pv_edge_slope(bottom.x - middle.x, bottom.y - middle.y)};
+    triangle_edges edges = {.top_y = top.y,
+                            .middle_y = middle.y,
+                            .bottom_y = bottom.y,
+                            .long_slope = pv_edge_slope(bottom.x - top.x, bottom.y - top.y),
+                            .upper_slope = pv_edge_slope(middle.x - top.x, middle.y - top.y),
+                            .lower_slope = pv_edge_slope(bottom.x - middle.x, bottom.y - middle.y)};
+    edges.long_x = pv_edge_start(&tile->tiling->screen, top.x, edges.long_slope);
+    edges.upper_x = pv_edge_start(&tile->tiling->screen, top.x, edges.upper_slope);
+    edges.lower_x = pv_edge_start(&tile->tiling->screen, middle.x, edges.lower_slope);
     vint columns[2];
     find_columns(tile, &edges, columns);
     lanes &= ~v_sign_bits(columns[1] - columns[0]) & v_bits(vi_less(top.y, bottom.y));
-    *batch = (triangle_batch){{top.x},
+    *batch = (triangle_batch){{edges.long_x},
+                              {edges.upper_x},
+                              {edges.lower_x},
                               {top.y},
-                              {middle.x},
                               {middle.y},
                               {bottom.y},
                               {edges.long_slope},
@@ -145,22 +148,24 @@ PV_INLINE void draw_layers(pv_tile *tile, const triangle_batch *batch, uint32_t 
         lines[i] = pv_scan_lines(tile, row, first_layer + i);
     }
     PV_FOR_BITS (lane, lanes) {
-        triangle_edges edges = {vi_set(batch->top_x.at[lane]),      vi_set(batch->top_y.at[lane]),
-                                vi_set(batch->middle_x.at[lane]),   vi_set(batch->middle_y.at[lane]),
-                                vi_set(batch->bottom_y.at[lane]),   v_set(batch->long_slope.at[lane]),
-                                v_set(batch->upper_slope.at[lane]), v_set(batch->lower_slope.at[lane])};
+        triangle_edges edges = {
+            vi_set(batch->long_x.at[lane]),    vi_set(batch->upper_x.at[lane]),    vi_set(batch->lower_x.at[lane]),
+            vi_set(batch->top_y.at[lane]),     vi_set(batch->middle_y.at[lane]),   vi_set(batch->bottom_y.at[lane]),
+            v_set(batch->long_slope.at[lane]), v_set(batch->upper_slope.at[lane]), v_set(batch->lower_slope.at[lane])};
         pv_ramp ramp = {v_set(batch->middle.at[lane]), v_set(batch->per_column.at[lane]),
                         v_set(batch->per_row.at[lane]), v_set(batch->least.at[lane]), v_set(batch->greatest.at[lane])};
+        vint top = pv_corner_level(&tiling->screen, edges.top_y);
+        vint middle = pv_corner_level(&tiling->screen, edges.middle_y);
+        vint bottom = pv_corner_level(&tiling->screen, edges.bottom_y);
         vint ends[MOST_AT_ONCE][2];
         vfloat down_middle[MOST_AT_ONCE];
 #pragma GCC unroll 5
         for (int i = 0; i < count; i++) {
-            // Scan lines that miss the triangle take the empty span at its top corner.
-            vmask crosses = vi_less(lines[i], edges.bottom_y) & vi_less(edges.top_y - 1, lines[i]);
-            find_span(&edges, vi_select(crosses, lines[i], edges.top_y),
-                      crosses & vi_less(edges.middle_y - 1, lines[i]), ends[i]);
+            // Scan lines that miss the triangle take an empty span at its top corner.
+            vmask crosses = vi_less(top, lines[i]) & ~vi_less(bottom, lines[i]);
+            find_span(&edges, vi_select(crosses, lines[i], edges.top_y), crosses & vi_less(middle, lines[i]), ends[i]);
             ends[i][0] -= tiling->steps[0][first_layer + i];
-            ends[i][1] -= tiling->steps[0][first_layer + i];
+            ends[i][1] = vi_select(crosses, ends[i][1] - tiling->steps[0][first_layer + i], ends[i][0]);
             down_middle[i] = pv_ramp_down(&ramp, tiling, row, first_layer + i);
         }
         vint primitive = vi_set(batch->primitives.at[lane]);
