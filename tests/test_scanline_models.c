@@ -11,8 +11,7 @@ static bool agrees(const char *path, const pv_scene *scene, const char *name, pv
 {
     pv_camera camera = camera_of(scene, view);
     verdict found = judge(scene, &camera, false);
-    // Square on, whole edges of a lattice model run through pixel centres, and the last bit of a double decides a ray.
-    bool sound = is_sound(&found, strcmp(name, "front") == 0 ? WIDTH * HEIGHT / 100 : WIDTH * HEIGHT / 2000);
+    bool sound = is_sound(&found, WIDTH * HEIGHT / 2000);
     if (!sound) {
         printf("%s, %s: %zu covered, %zu near ties, %zu differ on edges and %zu elsewhere, depth off by %.2g\n", path,
                name, found.covered, found.near_ties, found.on_edges, found.elsewhere, found.depth_error);

@@ -7,6 +7,9 @@ enum { FACING_SAMPLES = 4096, CENTERING_STEPS = 4 };
 
 static const double filled_share = 0.9; // of the picture's width or height
 
+// In pixels. Dead centre, whole edges of a lattice model would graze pixel centres, and rounding would fray them.
+static const double off_center[2] = {0.00618, 0.00271};
+
 typedef struct {
     const pv_scene *scene;
     bool *used; // one a vertex
@@ -107,6 +110,9 @@ static double fit_orthographic(const framed_model *model, picture_axis sides[2],
     }
     if (camera->fy == 0) {
         camera->fx = camera->fy = scene->scale / (pixel > 0 ? pixel : 1);
+    }
+    for (int k = 0; k < 2 && !target; k++) {
+        sides[k].middle += off_center[k] * scene->scale / camera->fy;
     }
     return pv_dot(pv_add(scene->low, scene->high), model->forward) / 2 - (diagonal > 0 ? diagonal : 1);
 }
