@@ -246,14 +246,11 @@ static bool add_chains(plotter *plot, pv_drawing *drawing)
 {
     const size_t *starts = plot->chain_starts.items;
     size_t count = plot->chain_starts.count - 1;
-    if (count == 0 || !plot->steps.items) {
-        return true;
-    }
     pool things = {0};
-    bool done = PV_RESERVE(things.ends, 2 * count);
+    bool done = true;
     for (size_t chain = 0; done && chain < count; chain++) {
-        things.ends.items[things.ends.count++] = point_at(plot, plot->steps.items[starts[chain]]);
-        things.ends.items[things.ends.count++] = point_at(plot, plot->steps.items[starts[chain + 1] - 1] ^ 1);
+        done = PV_PUSH(things.ends, point_at(plot, plot->steps.items[starts[chain]])) &&
+               PV_PUSH(things.ends, point_at(plot, plot->steps.items[starts[chain + 1] - 1] ^ 1));
     }
     done = done && fill_pool(&things);
     for (size_t drawn = 0; done && drawn < count; drawn++) {
