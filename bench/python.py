@@ -126,7 +126,8 @@ def small_costs() -> None:
         seconds = best(lambda given=given: scene.intersect(*given), runs=9, calls=1000)[0]
         print(f"one ray as {form}: {seconds * 1e6:.1f} microseconds")
     code = "import numpy, time; start = time.perf_counter(); import polyvis; print(time.perf_counter() - start)"
-    seconds = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5))
+    cached = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
+    seconds = min(float(subprocess.check_output([sys.executable, "-c", code], env=cached)) for _ in range(5))
     print(f"import polyvis, after NumPy: {seconds * 1e3:.1f} ms")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 import operator
 import os
@@ -92,6 +93,8 @@ def numbers(values: object, name: str) -> Array:
 def reals(values: ArrayLike, name: str) -> Array:
     """Native float32 or float64, copied only if it is neither."""
     array = numbers(values, name)
+    if array.dtype is FLOAT64:
+        return array
     return array.astype(FLOAT32 if array.dtype.kind == "f" and array.itemsize <= 4 else FLOAT64, copy=False)
 
 
@@ -158,8 +161,12 @@ def real_type(dtype: np.dtype[Any]) -> int:
     return int(dtype.itemsize == 4)
 
 
-def address(array: Array | None) -> int | None:
-    return None if array is None else array.ctypes.data
+def address(array: Any) -> int | None:  # noqa: ANN401
+    if array is None:
+        return None
+    if array.flags.carray and array.size:  # several times as fast, which small calls feel
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return int(array.ctypes.data)
 
 
 class Rows(c.pv_reals):

@@ -110,11 +110,14 @@ _READERS = (
 
 
 # A keyword of the caller's sets aside what the mesh has in its place.
-_RIVALS = ({"material", "materials", "face_materials", "texture"}, {"vertex_uvs", "corner_uvs"})
+_MATERIALS = ("material", "materials", "face_materials")
+_COLORS = ("face_colors", "vertex_colors", "texture")
+_UVS = ("vertex_uvs", "corner_uvs")
+_RIVALS = ((_MATERIALS, _MATERIALS), (_COLORS, _COLORS + _MATERIALS), (_UVS, _UVS))
 
 
 def read(mesh: object, given: Arguments) -> Arguments:
-    replaced = {name for rivals in _RIVALS if rivals & given.keys() for name in rivals}
+    replaced = {name for keywords, rivals in _RIVALS if given.keys() & keywords for name in rivals}
     for attributes, reader in _READERS:
         if all(hasattr(mesh, name) for name in attributes):
             return {name: value for name, value in reader(mesh).items() if name not in replaced} | given

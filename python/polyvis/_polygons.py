@@ -52,7 +52,7 @@ class _Shapes:
         options = c.pv_point_options(thread_count(threads))
         brief = values.size * (self._corner_count + _TESTS_A_POINT) < _BRIEF_TESTS
         wait_for(
-            lambda: call(function, self._handle, rows, values.size, options, values.ctypes),
+            lambda: call(function, self._handle, rows, values.size, options, address(values)),
             options,
             progress,
             brief=brief,
@@ -62,6 +62,12 @@ class _Shapes:
     @property
     def fill_rule(self) -> str:
         return self._settings[0]
+
+
+def _check_finite(outlines: list[_rings.Outline], name: str) -> None:
+    """For after a failure: the library counts corners, where this can name the argument."""
+    if not all(np.isfinite(ring).all() for outline in outlines for ring in outline):
+        raise Error(f"{name} has a corner that is not finite") from None
 
 
 class Polygon(_Shapes):
@@ -75,7 +81,12 @@ class Polygon(_Shapes):
         outlines = _rings.outlines(rings, "rings")
         if len(outlines) != 1:
             raise Error(f"rings holds {len(outlines)} polygons, but a Polygon is one; Regions takes any number")
-        self.__setstate__((tuple(_rings.flatten(outlines[0], "rings")), (fill_rule, method)))
+        flat = _rings.flatten(outlines[0], "rings")
+        try:
+            self.__setstate__((flat, (fill_rule, method)))
+        except Error:
+            _check_finite(outlines, "rings")
+            raise
 
     def __getstate__(self) -> tuple[Any, ...]:
         return tuple(self._flat), self._settings
@@ -129,7 +140,12 @@ class Regions(_Shapes):
         outlines = [outline for region in regions for outline in region]
         flat = _rings.flatten([ring for outline in outlines for ring in outline], "polygons")
         arrays = (*flat, _rings.counts(outlines), _rings.counts(regions))
-        self.__setstate__((arrays, (fill_rule, method), [_rings.properties(shape) for shape in shapes]))
+        try:
+            self.__setstate__((arrays, (fill_rule, method), [_rings.properties(shape) for shape in shapes]))
+        except Error:
+            for i, region in enumerate(regions):
+                _check_finite(region, f"polygons[{i}]")
+            raise
 
     @classmethod
     def load(cls, path: PathLike, fill_rule: str = "evenodd", method: str = "auto") -> Regions:

@@ -36,10 +36,13 @@ def flatten(rings: Outline, name: str) -> FlatRings:
     filled = [ring for ring in rings if len(ring)] or [np.zeros((0, 2))]
     if len({ring.shape[1] for ring in filled}) > 1:
         raise Error(f"{name} mixes corners of two and of three coordinates")
-    return FlatRings(np.ascontiguousarray(np.concatenate(filled)), counts(rings))
+    corners = filled[0].copy() if len(filled) == 1 else np.ascontiguousarray(np.concatenate(filled))
+    return FlatRings(corners, counts(rings))
 
 
 def _items(values: Foreign, name: str) -> list[Foreign]:
+    if isinstance(values, list):
+        return values
     try:
         if not isinstance(values, (str, bytes, Mapping)):
             return list(values)
@@ -60,16 +63,14 @@ def _ring(values: Foreign, name: str, *, heights: bool = False) -> Array:
         return ring.reshape(0, 2)
     if ring.ndim != 2 or ring.shape[1] not in (2, 3):
         raise Error(f"{name} has a ring of shape {ring.shape}, but each must have (n, 2) or (n, 3)")
-    if not np.isfinite(ring).all():
-        raise Error(f"{name} has a corner that is not finite")
     return ring[:, :2] if heights else ring
 
 
 def _depth(values: Foreign) -> int:
     """2 for a ring, 3 for a polygon and 4 for several polygons, by the first item at each level."""
     for depth in range(5):
-        if hasattr(values, "__array__") and np.asarray(values).dtype != object:
-            return depth + max(np.ndim(values), 2 if np.shape(values) == (0,) else 0)
+        if hasattr(values, "__array__") and (array := np.asarray(values)).dtype.kind != "O":
+            return depth + (2 if array.shape == (0,) else array.ndim)
         if not isinstance(values, (list, tuple, np.ndarray)) or getattr(values, "ndim", 1) == 0:
             break
         if len(values) == 0:
@@ -100,9 +101,11 @@ def _geo_outlines(geo: Mapping[str, Any], name: str) -> list[Outline]:
 
 def outlines(shape: Foreign, name: str) -> list[Outline]:
     """The polygons that make up one shape."""
+    if shape is None:
+        return []
     geo = _geo(shape)
-    if shape is None or geo is not None:
-        return [] if geo is None else _geo_outlines(geo, name)
+    if geo is not None:
+        return _geo_outlines(geo, name)
     depth = _depth(shape)
     if depth not in (2, 3, 4):
         raise Error(f"{name} must be a ring of (n, 2) corners, a list of rings, or have __geo_interface__")

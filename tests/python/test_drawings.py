@@ -167,3 +167,11 @@ def test_changes_are_saved_or_refused(scene):
 def test_errors(scene, bad, message):
     with pytest.raises(pv.Error, match=message):
         bad(scene)
+
+
+def test_the_painter_and_the_tree_as_accel(interlocked):
+    scene, camera = interlocked
+    face = scene.intersect_camera(camera).face
+    assert_array_equal(scene.intersect_camera(camera, accel="bsp").face, face)
+    image = scene.render(camera, method="bsp")
+    assert image.stats["method"] == "bsp" and np.mean(image.face == face) > 0.9995

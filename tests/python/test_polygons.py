@@ -149,6 +149,7 @@ def test_tables(scene, tmp_path):
         (lambda: pv.Polygon(SQUARE).contains(np.eye(3)), "points.*x and y"),
         (lambda: pv.Regions(SQUARE), r"polygons\[0\]"),
         (lambda: pv.Regions([SQUARE, np.eye(3)]), r"polygons\[1\].*three"),
+        (lambda: pv.Regions([SQUARE, HOLE * np.inf]), r"polygons\[1\].*not finite"),
         (lambda: pv.Regions("a.geojson"), "polygons"),
         (lambda: pv.Regions({"type": "Topology"}), "Topology"),
         (lambda: pv.Regions({"type": "Polygon", "coordinates": SQUARE.tolist()}), r"polygons\[0\]"),

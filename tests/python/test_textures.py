@@ -56,6 +56,7 @@ def test_trimesh(model):
         assert_array_equal(quarters(pv.load(path)), QUARTERS)
         assert_array_equal(quarters(pv.Scene.from_mesh(trimesh.load(path))), QUARTERS)
     assert_array_equal(quarters(pv.Scene.from_mesh(trimesh.load(model), texture=PICTURE[::-1])), QUARTERS[::-1])
+    assert quarters(pv.Scene.from_mesh(trimesh.load(model), face_colors="white")).all()
 
 
 def test_pyvista(model):
