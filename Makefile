@@ -60,8 +60,9 @@ bench-raster:
 	"$(BUILD)/bench/raster/bench_raster" $(MODELS)
 
 bench-drawings:
-	$(call build_bench,bench-drawings,bench_drawings bench_growth)
+	$(call build_bench,bench-drawings,bench_drawings bench_drawing_growth)
 	"$(BUILD)/bench/drawings/bench_drawings" $(filter-out %/conference.ply %/sponza.ply,$(MODELS))
+	"$(BUILD)/bench/drawings/bench_drawing_growth" $(firstword $(MODELS))
 
 bench-regions: all
 	$(call make_venv,regions)
