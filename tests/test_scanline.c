@@ -295,6 +295,25 @@ static void samples_on_edges_go_to_the_tracers_face(void **state)
     }
 }
 
+static void a_crowd_of_spheres_loses_none_that_shows(void **state)
+{
+    (void)state;
+    uint64_t seed = 10;
+    pv_builder *builder = pv_builder_create(NULL);
+    for (int i = 0; i < 9000; i++) {
+        pv_vec3 at = random_point(&seed, 1);
+        pv_sphere sphere = {.center = {at.x, at.y, at.z}, .radius = random_between(&seed, 0.02, 0.08)};
+        assert_int_equal(pv_builder_add_sphere(builder, &sphere, NULL), PV_OK);
+    }
+    pv_scene *scene = commit(builder, PV_FILL_EVENODD);
+    for (int trial = 0; trial < 4; trial++) {
+        pv_camera camera = camera_of(scene, looking(random_point(&seed, 1 + trial), (pv_vec3){0}, 50, WIDTH, HEIGHT));
+        verdict found = judge(scene, &camera, trial == 0);
+        assert_true(found.covered > WIDTH * HEIGHT / 10 && is_sound(&found, 3));
+    }
+    pv_scene_destroy(scene);
+}
+
 static void a_white_face_shows_against_the_white_background(void **state)
 {
     (void)state;
@@ -520,6 +539,7 @@ int main(void)
         cmocka_unit_test(a_closed_surface_has_no_crack),
         cmocka_unit_test(of_faces_in_one_plane_the_lowest_id_is_seen),
         cmocka_unit_test(samples_on_edges_go_to_the_tracers_face),
+        cmocka_unit_test(a_crowd_of_spheres_loses_none_that_shows),
         cmocka_unit_test(a_white_face_shows_against_the_white_background),
         cmocka_unit_test(a_point_lands_where_opencv_projects_it),
         cmocka_unit_test(two_triangles_give_the_textbook_spans),

@@ -13,10 +13,12 @@
 #define pv_tiling_prepare PV_ISA_NAME(pv_tiling_prepare)
 #define pv_tile_create PV_ISA_NAME(pv_tile_create)
 #define pv_tile_clear PV_ISA_NAME(pv_tile_clear)
+#define pv_tile_floors PV_ISA_NAME(pv_tile_floors)
 #define pv_tile_resolve PV_ISA_NAME(pv_tile_resolve)
 #define pv_tile_shade PV_ISA_NAME(pv_tile_shade)
 
 enum { PV_MOST_LAYERS = PV_MAX_GRID * PV_MAX_GRID + 1, PV_TILE_PIXELS = PV_TILE_COLUMNS * PV_BAND_ROWS };
+enum { PV_BLOCK_COLUMNS = 8, PV_TILE_BLOCKS = PV_TILE_COLUMNS / PV_BLOCK_COLUMNS };
 
 // What a picture's tiles share. A layer is one sample of every pixel.
 typedef struct {
@@ -55,6 +57,9 @@ pv_tile *pv_tile_create(const pv_tiling *tiling);
 
 // Makes a blank tile ready to be drawn in.
 void pv_tile_clear(pv_tile *tile);
+
+// The least nearness in each block of columns, of a tile that is not blank. Whatever is less near is hidden there.
+void pv_tile_floors(pv_tile *tile, float floors[PV_TILE_BLOCKS]);
 
 // Fills the outputs of the band where the tile meets its columns `x0` up to `x1`. It uses up the samples.
 void pv_tile_resolve(pv_tile *tile, const pv_band *band, int32_t x0, int32_t x1);

@@ -70,6 +70,21 @@ void pv_tile_clear(pv_tile *tile)
     tile->is_blank = false;
 }
 
+void pv_tile_floors(pv_tile *tile, float floors[PV_TILE_BLOCKS])
+{
+    for (int32_t block = 0; block < PV_TILE_BLOCKS; block++) {
+        vfloat least[2] = {v_set(INFINITY), v_set(INFINITY)};
+        const pv_samples *end = pv_tile_column(tile, (block + 1) * PV_BLOCK_COLUMNS);
+        for (const pv_samples *samples = pv_tile_column(tile, block * PV_BLOCK_COLUMNS); samples < end; samples += 2) {
+            for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
+                least[0] = v_min(least[0], v_load(samples[0].nearness + row));
+                least[1] = v_min(least[1], v_load(samples[1].nearness + row));
+            }
+        }
+        floors[block] = -v_greatest(-v_min(least[0], least[1]));
+    }
+}
+
 // The part of a tile that a band wants.
 typedef struct {
     int32_t left, right, top, bottom; // in the tile

@@ -6,11 +6,12 @@
 
 #pragma once
 
+#include "base/sort.h"
 #include "render/scanline/survey.h"
 
 #define pv_draw_triangles PV_ISA_NAME(pv_draw_triangles)
 #define pv_draw_outline PV_ISA_NAME(pv_draw_outline)
-#define pv_draw_quadric PV_ISA_NAME(pv_draw_quadric)
+#define pv_draw_quadrics PV_ISA_NAME(pv_draw_quadrics)
 
 enum { PV_TRIANGLE_SCRATCH = 1 << 18 }; // bytes
 
@@ -20,7 +21,8 @@ void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primiti
 // `edges` is scratch space for the longest ring, and a vector more.
 void pv_draw_outline(pv_tile *tile, const pv_shape_list *list, const pv_screen_shape *shape, uint32_t *edges);
 
-void pv_draw_quadric(pv_tile *tile, const pv_screen_shape *shape);
+// The values are the numbers of shapes. The list has room for twice its items, so sorting it cannot fail.
+void pv_draw_quadrics(pv_tile *tile, const pv_survey *survey, pv_keyed_list *quadrics);
 
 // Of an edge that runs `across` and `down`.
 PV_INLINE vfloat pv_edge_slope(vint across, vint down)

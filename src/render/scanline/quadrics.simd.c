@@ -4,6 +4,8 @@
 #include "bvh/quadric.h"
 #include "render/scanline/draw.h"
 
+enum { DRAWN_PER_FLOORS = 8 }; // finding the floors costs about as much as a small sphere
+
 typedef struct {
     pv_quadric_lanes surface;
     bool is_cone;
@@ -42,7 +44,8 @@ PV_INLINE vfloat meet_lanes(const pv_tile *tile, const quadric_view *view, vdoub
     return v_narrow(halves[0], halves[1]);
 }
 
-void pv_draw_quadric(pv_tile *tile, const pv_screen_shape *shape)
+// On columns `first` to `last`.
+static void draw_quadric(pv_tile *tile, const pv_screen_shape *shape, int32_t first, int32_t last)
 {
     const pv_tiling *tiling = tile->tiling;
     const pv_scene *scene = tiling->frame->scene;
@@ -57,8 +60,6 @@ void pv_draw_quadric(pv_tile *tile, const pv_screen_shape *shape)
     if (tile->is_blank) {
         pv_tile_clear(tile);
     }
-    vint columns[2];
-    pv_columns_between(tile, vi_set(shape->box.low[0]), vi_set(shape->box.high[0]), columns);
     vfloat nearest = v_set(shape->nearness[1] * PV_NEARNESS_SLACK);
     for (int layer = 0; layer < tiling->layer_count; layer++) {
         for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
@@ -66,14 +67,50 @@ void pv_draw_quadric(pv_tile *tile, const pv_screen_shape *shape)
             vmask in_box =
                 vi_less(vi_set(shape->box.low[1] - 2), lines) & vi_less(lines, vi_set(shape->box.high[1] + 2));
             vfloat y = v_from_ints(row + vi_lane_numbers()) + tiling->offsets[1][layer];
-            for (int32_t column = columns[0][0]; column <= columns[1][0]; column++) {
+            for (int32_t column = first; column <= last; column++) {
                 pv_samples *samples = pv_tile_column(tile, column) + layer;
                 vmask open = in_box & v_at_most(v_load(samples->nearness + row), nearest);
+                if (!v_bits(open)) {
+                    continue;
+                }
                 vdouble x = vd_set((double)(tile->x + column) + tiling->offsets[0][layer]);
                 vfloat nearness = meet_lanes(tile, &view, x, y, v_bits(open));
                 pv_keep_nearer(samples, row, open & v_less(v_set(0), nearness), nearness,
                                vi_set((int32_t)shape->primitive));
             }
+        }
+    }
+}
+
+// Near before far. The order changes no sample; it only lets hidden ones be skipped.
+void pv_draw_quadrics(pv_tile *tile, const pv_survey *survey, pv_keyed_list *quadrics)
+{
+    for (size_t i = 0; i < quadrics->count; i++) {
+        uint32_t bits = 0;
+        memcpy(&bits, &pv_shape_at(survey, quadrics->items[i].value)->nearness[1], sizeof bits);
+        quadrics->items[i].key = ~bits;
+    }
+    (void)pv_sort_keyed(quadrics);
+    float floors[PV_TILE_BLOCKS] = {0};
+    for (size_t i = 0, drawn = 0; i < quadrics->count; i++) {
+        const pv_screen_shape *shape = pv_shape_at(survey, quadrics->items[i].value);
+        float nearest = shape->nearness[1] * PV_NEARNESS_SLACK;
+        vint columns[2];
+        pv_columns_between(tile, vi_set(shape->box.low[0]), vi_set(shape->box.high[0]), columns);
+        int32_t first = columns[0][0];
+        int32_t last = columns[1][0];
+        while (first <= last && nearest < floors[first / PV_BLOCK_COLUMNS]) {
+            first += PV_BLOCK_COLUMNS - first % PV_BLOCK_COLUMNS;
+        }
+        while (first <= last && nearest < floors[last / PV_BLOCK_COLUMNS]) {
+            last -= 1 + last % PV_BLOCK_COLUMNS;
+        }
+        if (first > last) {
+            continue;
+        }
+        draw_quadric(tile, shape, first, last);
+        if (++drawn % DRAWN_PER_FLOORS == 0) {
+            pv_tile_floors(tile, floors);
         }
     }
 }

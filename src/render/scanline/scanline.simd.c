@@ -14,6 +14,7 @@ typedef struct {
     pv_surface_table in_band, by_x, in_tile;
     uint32_t *counts, *triangles, *edges; // scratch space
     void *batches;                        // likewise
+    pv_keyed_list quadrics;               // likewise
 } scanner;
 
 static void end_scanline(void *survey)
@@ -35,9 +36,9 @@ static void *begin_scanline(const pv_frame *frame)
 static void destroy_scanner(void *data)
 {
     scanner *scan = data;
-    void *const blocks[] = {scan->tile,   scan->next_in_parts, scan->in_band.entries, scan->by_x.entries,
-                            scan->counts, scan->triangles,     scan->in_tile.entries, scan->edges,
-                            scan->batches};
+    void *const blocks[] = {scan->tile,    scan->next_in_parts, scan->in_band.entries, scan->by_x.entries,
+                            scan->counts,  scan->triangles,     scan->in_tile.entries, scan->edges,
+                            scan->batches, scan->quadrics.items};
     for (size_t i = 0; i < PV_LENGTH(blocks); i++) {
         free(blocks[i]);
     }
@@ -69,6 +70,8 @@ static void *create_scanner(const void *shared)
     scan->counts = allocate(survey->place_count[PV_ALONG], sizeof(uint32_t), &failed);
     scan->triangles = allocate(survey->surface_count, sizeof(uint32_t), &failed);
     scan->edges = allocate(survey->longest_ring, sizeof(uint32_t), &failed);
+    scan->quadrics.capacity = 2 * (size_t)survey->tiling.frame->scene->quadric_count;
+    scan->quadrics.items = allocate(scan->quadrics.capacity, sizeof(pv_keyed), &failed);
     if (failed) {
         destroy_scanner(scan);
         return NULL;
@@ -103,14 +106,15 @@ static void sweep_along_to(scanner *scan, uint32_t column)
     scan->column = column;
 }
 
-static void draw_shape(scanner *scan, uint32_t number)
+// Spheres and cones wait, to be drawn in order.
+static void take_shape(scanner *scan, uint32_t number)
 {
     const pv_shape_list *list = &scan->survey->parts[number / PV_PART_PRIMITIVES].shapes;
-    const pv_screen_shape *shape = &list->shapes.items[number % PV_PART_PRIMITIVES];
+    const pv_screen_shape *shape = pv_shape_at(scan->survey, number);
     if (shape->ring_count) {
         pv_draw_outline(scan->tile, list, shape, scan->edges);
     } else {
-        pv_draw_quadric(scan->tile, shape);
+        scan->quadrics.items[scan->quadrics.count++].value = number;
     }
 }
 
@@ -119,17 +123,19 @@ static void draw_tile(scanner *scan)
     scan->tile->x = (int32_t)scan->column * PV_TILE_COLUMNS;
     scan->tile->y = (int32_t)scan->band * PV_BAND_ROWS;
     scan->tile->is_blank = true;
+    scan->quadrics.count = 0;
     uint32_t *triangles = scan->triangles;
     const pv_surface_entry *end = scan->in_tile.entries + scan->in_tile.count;
     for (const pv_surface_entry *entry = scan->in_tile.entries; entry < end; entry++) {
         if (entry->item & PV_SHAPE_FLAG) {
-            draw_shape(scan, entry->item & ~PV_SHAPE_FLAG);
+            take_shape(scan, entry->item & ~PV_SHAPE_FLAG);
         } else {
             *triangles++ = entry->item;
         }
     }
     pv_draw_triangles(scan->tile, scan->survey, scan->triangles, (uint32_t)(triangles - scan->triangles),
                       scan->batches);
+    pv_draw_quadrics(scan->tile, scan->survey, &scan->quadrics);
 }
 
 static void draw_band(void *data, const pv_band *band, int32_t x0, int32_t x1, pv_render_stats *stats)

@@ -38,6 +38,11 @@ typedef struct {
 bool pv_survey_scene(pv_survey *survey, const pv_frame *frame);
 void pv_survey_free(pv_survey *survey);
 
+static inline const pv_screen_shape *pv_shape_at(const pv_survey *survey, size_t number)
+{
+    return &survey->parts[number / PV_PART_PRIMITIVES].shapes.shapes.items[number % PV_PART_PRIMITIVES];
+}
+
 // The corners of PV_LANES triangles.
 typedef struct {
     vint x, y, outcode;

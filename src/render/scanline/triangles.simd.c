@@ -6,8 +6,6 @@
 
 enum {
     MOST_AT_ONCE = 5, // layers whose spans stay in registers: four samples and the centre
-    BLOCK_COLUMNS = 8,
-    BLOCKS = PV_TILE_COLUMNS / BLOCK_COLUMNS,
     MOST_ROUNDS = 4,
     SET_UP_COLUMNS = 4, // starting on a triangle costs as much as drawing this many
     WORTH_SORTING = 2 * PV_TILE_COLUMNS,
@@ -214,29 +212,13 @@ static void draw_batch(pv_tile *tile, const triangle_batch *batch, uint32_t chos
 
 // ---- Near before far. The order changes no sample; it only lets hidden triangles be skipped.
 
-// The least nearness in each block of columns.
-static void find_floors(pv_tile *tile, float floors[BLOCKS])
-{
-    for (int32_t block = 0; block < BLOCKS; block++) {
-        vfloat least[2] = {v_set(INFINITY), v_set(INFINITY)};
-        const pv_samples *end = pv_tile_column(tile, (block + 1) * BLOCK_COLUMNS);
-        for (const pv_samples *samples = pv_tile_column(tile, block * BLOCK_COLUMNS); samples < end; samples += 2) {
-            for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
-                least[0] = v_min(least[0], v_load(samples[0].nearness + row));
-                least[1] = v_min(least[1], v_load(samples[1].nearness + row));
-            }
-        }
-        floors[block] = -v_greatest(-v_min(least[0], least[1]));
-    }
-}
-
-PV_INLINE uint32_t unhidden_lanes(const triangle_batch *batch, const float floors[BLOCKS])
+PV_INLINE uint32_t unhidden_lanes(const triangle_batch *batch, const float floors[PV_TILE_BLOCKS])
 {
     uint32_t lanes = 0;
 #pragma GCC unroll 8
-    for (int32_t block = 0; block < BLOCKS; block++) {
-        lanes |= v_bits(vi_less(batch->first_column.vector, vi_set((block + 1) * BLOCK_COLUMNS)) &
-                        vi_less(vi_set(block * BLOCK_COLUMNS - 1), batch->last_column.vector) &
+    for (int32_t block = 0; block < PV_TILE_BLOCKS; block++) {
+        lanes |= v_bits(vi_less(batch->first_column.vector, vi_set((block + 1) * PV_BLOCK_COLUMNS)) &
+                        vi_less(vi_set(block * PV_BLOCK_COLUMNS - 1), batch->last_column.vector) &
                         v_at_most(v_set(floors[block]), batch->nearest));
     }
     return lanes;
@@ -254,9 +236,9 @@ PV_INLINE float sum_of_lanes(vfloat value)
 // 0 when so little is left that it is quicker to draw it all.
 static float drop_hidden(pv_tile *tile, triangle_batch *batches, uint32_t count)
 {
-    float floors[BLOCKS];
+    float floors[PV_TILE_BLOCKS];
     if (!tile->is_blank) {
-        find_floors(tile, floors);
+        pv_tile_floors(tile, floors);
     }
     vfloat columns = {0};
     vfloat nearness = {0};
