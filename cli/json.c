@@ -1,6 +1,6 @@
 #include "json.h"
 
-#include "base/number_text.h"
+#include "base/shortest.h"
 
 #include <locale.h>
 #include <math.h>
@@ -30,7 +30,7 @@ void print_json_string(const char *text)
 
 void print_json_number(double value)
 {
-    char text[PV_NUMBER_TEXT];
-    pv_format_number(text, value);
+    char text[PV_SHORTEST_ROOM];
+    *pv_write_double(text, value) = 0;
     fputs(isfinite(value) ? text : "null", stdout);
 }

@@ -4,8 +4,8 @@
 #include "output/picture.h"
 
 #include "base/error.h"
-#include "base/number_text.h"
 #include "base/parallel.h"
+#include "base/shortest.h"
 #include "output/face_lists.h"
 #include "output/npy.h"
 #include "output/pixels.h"
@@ -54,7 +54,7 @@ typedef struct {
     pv_output files[FILE_COUNT];
     png_layer pngs[LAYER_COUNT];
     double depth_scale;
-    char depth_scale_text[PV_NUMBER_TEXT];
+    char depth_scale_text[PV_SHORTEST_ROOM];
     pv_face_lists lists;
     pv_band_sink sink;
 } picture_writer;
@@ -73,7 +73,7 @@ static void plan_png(picture_writer *writer, file_id id)
         if (writer->depth_scale == 0) {
             writer->depth_scale = pv_depth_scale(frame->scene, &frame->camera, 1);
         }
-        pv_format_number(writer->depth_scale_text, writer->depth_scale);
+        *pv_write_double(writer->depth_scale_text, writer->depth_scale) = 0;
         layer->png.keyword = "depth_scale";
         layer->png.text = writer->depth_scale_text;
     }
@@ -211,9 +211,9 @@ static pv_status write_stats(picture_writer *writer, double load_seconds, pv_err
 {
     const pv_render_stats *stats = &writer->job->stats;
     const double seconds[] = {load_seconds, stats->build_seconds, stats->render_seconds, stats->write_seconds};
-    char times[PV_LENGTH(seconds)][PV_NUMBER_TEXT];
+    char times[PV_LENGTH(seconds)][PV_SHORTEST_ROOM];
     for (size_t i = 0; i < PV_LENGTH(seconds); i++) {
-        pv_format_number(times[i], round(seconds[i] * 1e6) / 1e6);
+        *pv_write_double(times[i], round(seconds[i] * 1e6) / 1e6) = 0;
     }
     char text[1024];
     int length = snprintf(text, sizeof text,
