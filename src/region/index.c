@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum {
-    FEW_EDGES = 16,       // not worth a branch below the grid
+    FEW_EDGES = 16,       // not worth a branch below the grid,
+    POINTS_PER_EDGE = 8,  // unless the cell expects this many for each, as a thin strip between long edges does
+    FEWEST_EDGES = 4,     // never worth one
     MOST_GRID_BITS = 10,  // 4 MiB
     POINTS_PER_CELL = 4,  // a cell that expects fewer is not split
     COPIES_PER_EDGE = 4,  // long edges are in many cells, and this bounds their memory
@@ -25,14 +27,16 @@ static int choose_split(const index_builder *builder, const pv_index_cell *whole
     int grid_cell_bits = PV_FINE_BITS - builder->index->grid_bits;
     int axis = whole->bits[1] > whole->bits[0];
     double spread_points = builder->points_per_area * (double)(INT64_C(1) << (whole->bits[0] + whole->bits[1]));
+    bool crowded = whole->edge_count > FEW_EDGES ||
+                   (whole->edge_count > FEWEST_EDGES && spread_points > POINTS_PER_EDGE * (double)whole->edge_count);
     if (whole->bits[axis] == 0 || spread_points + builder->points_per_edge * whole->edge_count < POINTS_PER_CELL ||
-        (whole->edge_count <= FEW_EDGES && (under_grid || whole->bits[axis] <= grid_cell_bits))) {
+        (!crowded && (under_grid || whole->bits[axis] <= grid_cell_bits))) {
         return -1;
     }
     size_t top = whole->first + whole->length;
     pv_split_cell(&builder->store, whole, axis, top, halves);
     size_t copies = halves[0].edge_count + halves[1].edge_count;
-    if (whole->edge_count > FEW_EDGES && 4 * copies > 7 * whole->edge_count && whole->bits[!axis] > 0) {
+    if (crowded && 4 * copies > 7 * whole->edge_count && whole->bits[!axis] > 0) {
         pv_index_cell others[2];
         pv_split_cell(&builder->store, whole, !axis, top + 2 * pv_cell_room(whole), others);
         if (4 * (others[0].edge_count + others[1].edge_count) < 3 * copies) {
@@ -89,7 +93,9 @@ static bool add_leaf(const index_builder *builder, const pv_index_cell *box, int
         group[PV_GROUP_EDGE_COUNT] = (int32_t)(to - group - PV_GROUP_EDGES);
     }
     *leaf = (int32_t)(to - leaf - 1) << 1;
-    builder->index->words.count += (size_t)(to - leaf);
+    pv_shape_index *index = builder->index;
+    index->words.count += (size_t)(to - leaf);
+    index->most_edges = box->edge_count > index->most_edges ? box->edge_count : index->most_edges;
     return true;
 }
 

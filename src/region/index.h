@@ -27,6 +27,7 @@ struct pv_shape_index {
     int grid_bits;         // along each axis
     int32_t *grid;         // links, row by row; then that of all outside the box
     PV_ARRAY(int32_t) words;
+    size_t most_edges; // in one leaf
 };
 
 // As fine as pays for this many points. NULL when memory runs out.

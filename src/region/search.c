@@ -172,8 +172,9 @@ pv_status pv_search_points(const pv_search *search, const pv_reals *points, size
     if (status != PV_OK) {
         return status;
     }
-    while (!work.index && work.job_points > PV_POINT_PADDING &&
-           work.job_points * search->shapes->corners.count > JOB_EDGE_TESTS) {
+    // Short jobs keep a call quick to cancel, even where many edges meet and no index can part them.
+    size_t most_edges = work.index ? work.index->most_edges : search->shapes->corners.count;
+    while (work.job_points > PV_POINT_PADDING && work.job_points * most_edges > JOB_EDGE_TESTS) {
         work.job_points /= 2;
     }
     bool finished = pv_parallel_for(chosen.threads, (count + work.job_points - 1) / work.job_points, run_job, &work);
