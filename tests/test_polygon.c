@@ -372,6 +372,30 @@ static void each_point_of_a_tiling_has_one_tile(void **state)
     }
 }
 
+static int classify_one(const pv_rings *rings, const double *point)
+{
+    pv_prepared_polygon *polygon = pv_polygon_create(rings, NULL, NULL);
+    int8_t class = 0;
+    assert_int_equal(pv_polygon_classify(polygon, &(pv_reals){.data = point}, 1, NULL, &class, NULL), PV_OK);
+    pv_polygon_destroy(polygon);
+    return class;
+}
+
+static void tiny_dents_and_planes_are_seen(void **state)
+{
+    (void)state;
+    const double dented[][2] = {{1e-300, 0}, {0, 0}, {-3e-300, 1e-300}, {0, -1e-20}, {1e-20, -1e-300}};
+    const double spiked[][2] = {{0, 2e-20}, {0, 5e-324}, {-5e-324, -1.5e-323}, {1e-20, 0}};
+    assert_int_equal(classify_one(&(pv_rings){.corners.data = dented, .corner_count = 5}, (double[]){2e-21, -2e-21}),
+                     1);
+    assert_int_equal(classify_one(&(pv_rings){.corners.data = spiked, .corner_count = 4}, (double[]){2e-21, 2e-21}), 1);
+    const double unit = 1e-320;
+    const double sloping[][3] = {{0, 0, 0}, {4 * unit, 0, 4 * unit}, {0, 4 * unit, 0}};
+    pv_rings rings = {.corners.data = sloping, .corner_count = 3, .dimensions = 3};
+    assert_int_equal(classify_one(&rings, (double[]){unit, unit, unit}), 1);
+    assert_int_equal(classify_one(&rings, (double[]){unit, unit, 2 * unit}), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -379,6 +403,7 @@ int main(void)
         cmocka_unit_test(convex_polygons_agree_with_the_oracle),
         cmocka_unit_test(extreme_numbers_are_exact),
         cmocka_unit_test(polygons_in_space_hold_points_of_their_plane),
+        cmocka_unit_test(tiny_dents_and_planes_are_seen),
         cmocka_unit_test(bad_arguments_are_named),
         cmocka_unit_test(the_first_of_overlapping_regions_is_found),
         cmocka_unit_test(each_point_of_a_tiling_has_one_tile),

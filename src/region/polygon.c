@@ -6,6 +6,8 @@
 #include "region/regions.h"
 #include "region/search.h"
 
+#include <float.h>
+
 struct pv_prepared_polygon {
     pv_shapes shapes;
     bool in_space;
@@ -105,6 +107,14 @@ static pv_status find_plane(const pv_rings *rings, pv_projection_plane *plane, p
         corners[i] = corner_of(rings, i);
         pv_bounds_add(&bounds, corners[i]);
     }
+    // The fit is made at about unit size, where no product underflows.
+    int exponent = 0;
+    frexp(pv_sum_norm(pv_sub(bounds.high, bounds.low)), &exponent);
+    double scale = ldexp(1, exponent > DBL_MIN_EXP ? -exponent : -DBL_MIN_EXP);
+    for (size_t i = count; i-- > 0;) {
+        corners[i] = pv_scale(pv_sub(corners[i], corners[0]), scale);
+    }
+    double size = pv_length(pv_scale(pv_sub(bounds.high, bounds.low), scale)) / scale;
     pv_vec3 normal;
     pv_fit fit = outer_count < 3 ? PV_FIT_COLLINEAR : pv_fit_plane(corners, outer_count, count, &normal);
     free(corners);
@@ -115,7 +125,7 @@ static pv_status find_plane(const pv_rings *rings, pv_projection_plane *plane, p
     }
     // The slab that holds the corners is twice the tolerance thick, and the first may lie on either face of it.
     *plane = (pv_projection_plane){axis_to_drop(normal), corner_of(rings, 0), pv_direction_of(normal),
-                                   2 * PV_PLANAR_TOLERANCE * pv_length(pv_sub(bounds.high, bounds.low)),
+                                   2 * PV_PLANAR_TOLERANCE * size + 4 * DBL_TRUE_MIN,
                                    fmax(pv_sum_norm(bounds.low), pv_sum_norm(bounds.high))};
     return PV_OK;
 }

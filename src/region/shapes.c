@@ -72,9 +72,18 @@ static double size_of(pv_box2 box)
 
 static bool is_one_convex_ring(const pv_shapes *shapes)
 {
-    return !shapes->are_regions && shapes->rings.count == 1 && shapes->rings.items[0].edge_count >= 3 &&
-           size_of(shapes->box) > 0x1p-300 &&
-           pv_ring_is_convex(shapes->corners.items, shapes->rings.items[0].edge_count);
+    if (shapes->are_regions || shapes->rings.count != 1 || shapes->rings.items[0].edge_count < 3) {
+        return false;
+    }
+    const pv_vec2 *corners = shapes->corners.items;
+    uint32_t count = shapes->rings.items[0].edge_count;
+    // The turn between tiny edges underflows, which could hide a dent.
+    for (uint32_t i = 0; i < count; i++) {
+        if (fabs(corners[i + 1].x - corners[i].x) + fabs(corners[i + 1].y - corners[i].y) < 0x1p-300) {
+            return false;
+        }
+    }
+    return pv_ring_is_convex(corners, count);
 }
 
 // Klaiber, "Point inside of polygon revisited", comp.graphics, 1987. The ring's turn takes the place of his inner
