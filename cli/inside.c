@@ -35,7 +35,7 @@ static pv_status load_shapes(const cli_settings *settings, shapes *loaded, pv_er
     bool is_pipe = standard || (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode));
     pv_bytes bytes;
     pv_status status = pv_input_read(path, name, PV_NAMED_BY_USER, &bytes, error);
-    bool is_geojson = status == PV_OK && (is_pipe || strcasestr(path, ".geojson") || pv_is_geojson(&bytes));
+    bool is_geojson = status == PV_OK && (is_pipe || strcasestr(basename(path), ".geojson") || pv_is_geojson(&bytes));
     if (is_geojson) {
         pv_polygon_options options = {.fill_rule = settings->scene.fill_rule};
         loaded->regions = pv_read_geojson(&bytes, name, &options, error);

@@ -58,6 +58,7 @@ class InsideTest(TableCommandTest):
         self.assertEqual(self.text(INSIDE, "x,y,region\n5,1,a\n"), "x,y,region,region_2\n5,1,a,2\n")
         given = "\ufeffWells;\n\nx;y\n0,5;0,5\n"
         self.assertEqual(self.text(f"{INSIDE} --property area", given), "\ufeffx;y;region;area\n0,5;0,5;0;-1,5\n")
+        self.assertIn(";0;-1,5\n", self.text(f"{INSIDE} --property area --decimal comma", "x;y\n3;3\n"))
 
     def test_properties_stay_text(self):
         for name, first, third in (
@@ -81,6 +82,12 @@ class InsideTest(TableCommandTest):
     def test_a_row_without_a_point_is_kept_and_reported(self):
         self.assertEqual(self.regions(given="id,x,y\na,5,1\nb,,\nc,NA,1\n"), [2, -1, -1])
         self.assertIn("2, the first on line 3", self.messages)
+
+    def test_no_row_passes_for_a_title_or_a_comment(self):
+        self.assertEqual(self.regions(given="NA,NA\n5,1\n"), [-1, 2])
+        self.assertEqual(self.regions(given="x,y\n#première\n# a/b!\n5,1\n"), [2])
+        for cell in ("#VALUE!", "#¡VALOR!", "#¿NOMBRE?", "#Н/Д"):
+            self.assert_refused(INSIDE, f"x,y\n5,1\n{cell},1\n", f'"{cell}", not a number')
 
     def test_geojson_in_every_form(self):
         text = collection(*FEATURES)
@@ -128,6 +135,8 @@ class InsideTest(TableCommandTest):
     def test_a_closed_mesh(self):
         given = "z,y,x\n0.5,0.5,0.5\n1.5,0.5,0.5\n"
         self.assertEqual(self.column("inside cube.obj -", given, "inside"), ["1", "0"])
+        (self.folder / "maps.geojson.d").mkdir()
+        self.assertEqual(self.column("inside maps.geojson.d/../cube.obj -", given, "inside"), ["1", "0"])
         self.assert_refused("inside cube.obj -", POINTS, 'no column is named "z"')
         self.write("open.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
         self.assert_refused("inside open.obj -", given, "open.obj: the surface is not closed")

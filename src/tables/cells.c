@@ -112,3 +112,11 @@ bool pv_next_row(pv_row_scanner *scanner, pv_row *row)
     }
     return false;
 }
+
+bool pv_is_sheet_error(pv_span row)
+{
+    const char *at = row.start;
+    size_t length = strcspn(at, " \t,;|\r\n");
+    return at[1] == '#' || (at[1] >= 'A' && at[1] <= 'Z' && at[2] >= '/' && at[2] <= 'Z') ||
+           (length > 2 && (strchr("!?", at[length - 1]) || memchr(at, '/', length)));
+}

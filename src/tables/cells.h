@@ -39,11 +39,13 @@ static inline size_t pv_span_length(pv_span span)
     return (size_t)(span.end - span.start);
 }
 
-// Not #N/A, #DIV/0! or another error that a spreadsheet shows in a cell.
+// Whether a row that starts with '#' starts with #N/A, #DIV/0! or the like, as a spreadsheet in any language shows
+// them.
+bool pv_is_sheet_error(pv_span row);
+
 static inline bool pv_is_comment(pv_span row)
 {
-    const char *at = row.start;
-    return at[0] == '#' && at[1] != '#' && !(at[1] >= 'A' && at[1] <= 'Z' && at[2] >= '/' && at[2] <= 'Z');
+    return row.start[0] == '#' && !pv_is_sheet_error(row);
 }
 
 // For a message's "%.*s".

@@ -233,7 +233,7 @@ static pv_status find_numbers(pv_table *table, const char *delimiters, const pv_
     for (int i = 0; i < SAMPLE_ROWS && pv_next_row(&scanner, &row); i++) {
         census found = take_census(row.text, style);
         bool full = found.numbers >= (size_t)table->layout->required && (delimiter != ' ' || choice->count);
-        if (pv_is_comment(row.text) || found.numbers == 0 || (!full && found.numbers < found.words)) {
+        if (pv_is_comment(row.text) || (!full && found.numbers < found.words)) {
             above = row.text;
             csv->scanner = scanner;
             continue;

@@ -81,7 +81,8 @@ static bool append_label(sorter *sort, const pv_property *property)
         return false;
     }
     char *point = memchr(sort->label_text.items + start, '.', sort->label_text.count - start);
-    if (is_number && point && delimiter != ',' && sort->table.csv.style.comma.is_decimal) {
+    const pv_number_style *style = &sort->table.csv.style;
+    if (is_number && point && delimiter != ',' && (style->given == PV_DECIMAL_COMMA || style->comma.is_decimal)) {
         *point = ',';
     }
     return pv_text_append(&sort->label_text, "", 1);
