@@ -8,8 +8,10 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
-target_link_options(test_formats_memory PRIVATE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=strdup)
+foreach(name test_formats_memory test_tables)
+  target_link_options(${name} PRIVATE
+                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=strdup)
+endforeach()
 
 # libpng is the oracle for the PNG writer.
 target_link_libraries(test_output PRIVATE png)

@@ -218,7 +218,7 @@ static bool leave_collection(void *context, const pv_json_path *path, const char
 
 // ---- The kind of file
 
-typedef enum { NOT_GEOJSON, LONE_FEATURES, COLLECTION } file_kind;
+typedef enum { NOT_GEOJSON, LONE_FEATURES, COLLECTION, NO_MEMORY_TO_TELL } file_kind;
 
 // Stops at the first value's type, or at a member that only GeoJSON has.
 static pv_json_choice choose_type(void *context, const pv_json_path *path, pv_json_kind kind)
@@ -255,11 +255,11 @@ static bool stop(void *context, const pv_json_path *path, const char *place)
 
 static file_kind find_kind(const pv_bytes *bytes)
 {
-    pv_error ignored;
-    pv_reader reader = pv_reader_make("", "", bytes, NULL, &ignored);
+    pv_error error = {0};
+    pv_reader reader = pv_reader_make("", "", bytes, NULL, &error);
     file_kind kind = NOT_GEOJSON;
     pv_json_read(&reader, &(pv_json_visitor){choose_type, take_type, stop, &kind});
-    return kind;
+    return error.status == PV_ERROR_MEMORY ? NO_MEMORY_TO_TELL : kind;
 }
 
 bool pv_is_geojson(const pv_bytes *bytes)
@@ -272,11 +272,15 @@ pv_regions *pv_read_geojson(const pv_bytes *bytes, const char *name, const pv_po
     for (size_t i = bytes->items[0] == RECORD_SEPARATOR ? bytes->count : 0; i-- > 0;) {
         bytes->items[i] = (char)(bytes->items[i] == RECORD_SEPARATOR ? ' ' : bytes->items[i]);
     }
+    file_kind kind = find_kind(bytes);
+    if (kind == NO_MEMORY_TO_TELL) {
+        pv_fail_memory(error);
+        return NULL;
+    }
     pv_error unheard;
     geojson file = {.reader = pv_reader_make(name, name, bytes, NULL, error ? error : &unheard),
                     .regions = pv_regions_allocate(error)};
-    pv_json_visitor visitor = {find_kind(bytes) == COLLECTION ? choose_in_collection : NULL, take_feature,
-                               leave_collection, &file};
+    pv_json_visitor visitor = {kind == COLLECTION ? choose_in_collection : NULL, take_feature, leave_collection, &file};
     if (!file.regions || !pv_text_check_encoding(&file.reader) || !pv_json_read(&file.reader, &visitor) ||
         !(file.regions->shapes.rings.count > 0 ||
           PV_READER_FAIL(&file.reader, NULL, "there are no polygons; points and lines have no inside")) ||
