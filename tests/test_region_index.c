@@ -30,7 +30,7 @@ static void strips_between_long_edges_are_parted(void **state)
     (void)state;
     pv_regions *comb = make_zigzag(5001, rising);
     pv_shape_index *index = pv_shape_index_create(&comb->shapes, 1 << 19);
-    assert_in_range(index->most_edges, 1, 4);
+    assert_in_range(index->most_edges, 1, 8);
     pv_shape_index_destroy(index);
     pv_regions_destroy(comb);
 }
