@@ -64,12 +64,17 @@ static pv_status write_hits(caster *cast, size_t count, const int64_t *rays, con
     return pv_writer_add(&cast->writer, &results, error);
 }
 
+static void skip_rows(pv_reals *rows, size_t count)
+{
+    rows->data = rows->data ? (const char *)rows->data + count * rows->stride : NULL;
+}
+
 static pv_ray_batch slice(pv_ray_batch rays, size_t first, size_t count)
 {
-    pv_reals *columns[] = {&rays.origins.rows, &rays.directions.rows, &rays.tmin.rows, &rays.tmax.rows};
-    for (size_t i = 0; i < PV_LENGTH(columns); i++) {
-        columns[i]->data = columns[i]->data ? (const char *)columns[i]->data + first * columns[i]->stride : NULL;
-    }
+    skip_rows(&rays.origins.rows, first);
+    skip_rows(&rays.directions.rows, first);
+    skip_rows(&rays.tmin.rows, first);
+    skip_rows(&rays.tmax.rows, first);
     rays.ignore = rays.ignore ? rays.ignore + first : NULL;
     rays.count = count;
     return rays;

@@ -91,7 +91,7 @@ static bool is_missing(pv_span cell)
 
 pv_cell_kind pv_cell_number(pv_span cell, pv_number_style *style, double *value)
 {
-    char text[LONGEST_NUMBER + 1];
+    char text[LONGEST_NUMBER + 1] = "";
     if (pv_span_length(cell) > LONGEST_NUMBER) {
         return PV_CELL_TEXT;
     }
