@@ -63,11 +63,16 @@ static void free_block(void *context, void *block)
 
 // ---- Events
 
+static size_t used_of_piece(const json_walk *walk)
+{
+    size_t used = yajl_get_bytes_consumed(walk->parser);
+    return used < walk->piece_length ? used : walk->piece_length;
+}
+
 // The last byte that was read.
 static const char *current_place(const json_walk *walk)
 {
-    size_t used = yajl_get_bytes_consumed(walk->parser);
-    used = used < walk->piece_length ? used : walk->piece_length;
+    size_t used = used_of_piece(walk);
     return walk->piece + (used ? used - 1 : 0);
 }
 
@@ -153,8 +158,8 @@ static int on_number(void *context, const char *text, size_t length)
 {
     json_walk *walk = context;
     if (start_value(walk, PV_JSON_NUMBER)) {
-        // yajl copies a number that ends a piece.
-        text = is_in_file(walk, text) ? text : walk->piece - length;
+        // yajl copies a number that starts or ends a piece.
+        text = is_in_file(walk, text) ? text : walk->piece + used_of_piece(walk) - length;
         pv_json *node = add_node(walk, PV_JSON_NUMBER, text, length);
         if (!node) {
             return false;
