@@ -30,7 +30,7 @@ typedef float vbox __attribute__((vector_size(32), aligned(16))); // so that mal
 
 // Visits the set bits of `bits`, lowest first.
 #define PV_FOR_BITS(index, bits)                                                                                       \
-    for (uint32_t index##_left = (bits), index = 0; index##_left && ((index) = __builtin_ctz(index##_left), true);     \
+    for (uint32_t index##_left = (bits), (index) = 0; index##_left && ((index) = __builtin_ctz(index##_left), true);   \
          index##_left &= index##_left - 1)
 
 typedef float vfloat_unaligned __attribute__((vector_size(4 * PV_LANES), aligned(4), may_alias));
