@@ -19,6 +19,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wn
                     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> $<$<BOOL:${POLYVIS_WERROR}>:-Werror>)
 if(POLYVIS_SANITIZE)
   add_compile_options(-fsanitize=${POLYVIS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(PV_SANITIZED)
   add_link_options(-fsanitize=${POLYVIS_SANITIZE})
 endif()
 add_compile_definitions(_GNU_SOURCE)

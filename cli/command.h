@@ -2,13 +2,28 @@
 
 #pragma once
 
-#include "draw_settings.h"
-#include "picture_settings.h"
 #include "polyvis.h"
-#include "table_settings.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 enum { MAX_OPERANDS = 2, MAX_GROUPS = 6 };
+
+typedef struct {
+    int turntable; // frames; 0 for one picture
+} picture_settings;
+
+typedef struct {
+    const char *output;
+    const char *lines, *points;
+    pv_draw_options options;
+    pv_figure_options figure;
+} draw_settings;
+
+typedef struct {
+    pv_table_files files; // but for the input, which is an operand
+    pv_cast_kind query;
+    bool barycentric;
+    const char *property;
+} table_settings;
 
 // All that a command line can say. Zero is every field's default.
 typedef struct {
@@ -59,6 +74,4 @@ typedef struct {
     pv_status (*run)(const cli_settings *settings, pv_error *error);
 } cli_command;
 
-extern const cli_command RENDER_COMMAND, INFO_COMMAND;
-extern const cli_command DRAW_COMMAND __attribute__((weak)), CAST_COMMAND __attribute__((weak)),
-    INSIDE_COMMAND __attribute__((weak));
+extern const cli_command RENDER_COMMAND, DRAW_COMMAND, CAST_COMMAND, INSIDE_COMMAND, INFO_COMMAND;

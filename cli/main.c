@@ -19,9 +19,6 @@ static void print_overview(FILE *stream)
 {
     fputs("Usage: polyvis COMMAND SCENE [OPTIONS]\n\nFinds what can be seen of polygon models.\n\nCommands:\n", stream);
     for (size_t i = 0; i < PV_LENGTH(COMMANDS); i++) {
-        if (!COMMANDS[i]) {
-            continue;
-        }
         fprintf(stream, "  %-8s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     }
     fputs("\nExample: polyvis render model.obj -o model.png\n\n"
@@ -39,9 +36,6 @@ static const cli_command *find_command(const char *name, pv_error *error)
 {
     spelling_guess guess = {.typed = name, .length = strlen(name)};
     for (size_t i = 0; i < PV_LENGTH(COMMANDS); i++) {
-        if (!COMMANDS[i]) {
-            continue;
-        }
         if (strcmp(name, COMMANDS[i]->name) == 0) {
             return COMMANDS[i];
         }

@@ -6,7 +6,7 @@ project(polyvis_fuzz LANGUAGES C)
 set(root ${PROJECT_SOURCE_DIR}/..)
 include(${root}/cmake/dependencies.cmake)
 include_directories(${root}/include ${root}/src)
-add_compile_options(-std=c11 -O1 -gline-tables-only -ffp-contract=off -fno-strict-aliasing -Wno-psabi
+add_compile_options(-std=c11 -O1 -gline-tables-only -DPV_SANITIZED -ffp-contract=off -fno-strict-aliasing -Wno-psabi
                     -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_compile_definitions(_GNU_SOURCE PV_ISA=portable PV_SIMD_HEADER="base/simd/portable.h")
 

@@ -75,22 +75,22 @@ static pv_scene *make_sampler(void)
                                          {2, 2, 0}, {0, 0, 2}, {3, 3, 3}, {3, 0, 2}, {0, 3, 2}};
     static const double colors[PV_LENGTH(vertices)][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 1, 0}, {1, 1, 1}};
     static const int32_t indices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0, 0, 1};
-    pv_mesh mesh = {.vertices = {vertices},
+    pv_mesh mesh = {.vertices = {.data = vertices},
                     .vertex_count = PV_LENGTH(vertices),
                     .indices = indices,
                     .index_count = PV_LENGTH(indices),
                     .face_count = 3,
                     .ring_sizes = (int32_t[]){4, 3, 4, 3},
                     .ring_counts = (int32_t[]){2, 1, 1},
-                    .vertex_normals = {vertices},
-                    .vertex_colors = {colors}};
-    pv_mesh triangle = {.vertices = {vertices + 7},
+                    .vertex_normals = {.data = vertices},
+                    .vertex_colors = {.data = colors}};
+    pv_mesh triangle = {.vertices = {.data = vertices + 7},
                         .vertex_count = 3,
                         .indices = indices,
                         .index_count = 3,
                         .face_count = 1,
-                        .face_colors = {colors + 3},
-                        .vertex_uvs = {(double[]){0, 0, 1, 0, 0, 2}},
+                        .face_colors = {.data = colors + 3},
+                        .vertex_uvs = {.data = (double[]){0, 0, 1, 0, 0, 2}},
                         .material = 2};
     pv_material glass = {.diffuse = {0.1F, 0.2F, 0.1F}, .transmit = {0.7F, 0.7F, 0.7F}, .ior = 1.5F};
     pv_builder *builder = pv_builder_create(NULL);
@@ -147,13 +147,13 @@ static void random_meshes_come_back(void **state)
             }
         }
         int corners = 3 + round % 4;
-        pv_mesh mesh = {.vertices = {vertices},
+        pv_mesh mesh = {.vertices = {.data = vertices},
                         .vertex_count = 60,
                         .indices = indices,
                         .index_count = 60,
                         .face_count = 60 / corners,
                         .corners_per_ring = corners,
-                        .vertex_normals = {normals}};
+                        .vertex_normals = {.data = normals}};
         pv_builder *builder = pv_builder_create(NULL);
         assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
         assert_comes_back(pv_builder_commit(builder, NULL, NULL));

@@ -16,7 +16,12 @@
 #include <stdint.h>
 #include <string.h>
 
+// Sanitizers take many minutes to compile a kernel that is inlined whole.
+#ifdef PV_SANITIZED
+#define PV_INLINE static inline __attribute__((unused))
+#else
 #define PV_INLINE static inline __attribute__((always_inline))
+#endif
 #define PV_RARELY(condition) __builtin_expect(!!(condition), 0)
 
 typedef float vquad __attribute__((vector_size(16)));

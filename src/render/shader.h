@@ -143,7 +143,7 @@ PV_INLINE void pv_faces_of_hits(uint32_t faces[PV_LANES], const pv_scene *scene,
 
 // The rest of pv_surface_at, given what pv_face_normals found.
 PV_INLINE void pv_surface_with_normals(pv_surface *surface, const pv_shading *shading, const pv_hit_lanes *hits,
-                             const vdouble3 point[2], vfloat3 direction, vfloat3 wound, uint32_t inside_out)
+                                       const vdouble3 point[2], vfloat3 direction, vfloat3 wound, uint32_t inside_out)
 {
     const pv_scene *scene = shading->scene;
     vfloat facing = v3_dot(wound, direction);

@@ -84,7 +84,6 @@ typedef enum {
     PV_CACHE_CLOSED,
     PV_CACHE_BSP,
     PV_CACHE_BSP_LIST,
-    PV_CACHE_RASTER,
     PV_CACHE_SLOTS
 } pv_cache_id;
 

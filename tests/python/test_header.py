@@ -12,7 +12,7 @@ STRUCTS = {name: struct for name, struct in vars(c).items() if name.startswith("
 
 @pytest.fixture(scope="module")
 def header(root):
-    return re.sub(r"//.*", "", "".join(path.read_text() for path in (root / "include").rglob("*.h")))
+    return re.sub(r"//.*", "", (root / "include" / "polyvis.h").read_text())
 
 
 def assert_compiles(root, conditions):
