@@ -337,6 +337,71 @@ static void failures_leave_nothing(void **state)
     shape_free(&mesh);
 }
 
+// Large triangles, of which about one pair in four cross.
+static pv_scene *thicket(int count)
+{
+    uint64_t seed = 7;
+    shape mesh = {0};
+    for (int i = 0; i < count; i++) {
+        pv_vec3 points[3];
+        for (int k = 0; k < 3; k++) {
+            points[k] = random_point(&seed, 1);
+        }
+        add_triangle(&mesh, points[0], points[1], points[2]);
+    }
+    pv_scene *scene = scene_of(&mesh);
+    shape_free(&mesh);
+    return scene;
+}
+
+static bool note_progress(void *context, double done)
+{
+    *(double *)context = done;
+    return true;
+}
+
+static void too_many_crossings_are_refused_before_a_line_is_drawn(void **state)
+{
+    (void)state;
+    pv_scene *scene = thicket(5000);
+    double done = 0;
+    pv_draw_options options = {.style = PV_STYLE_LINES,
+                               .hidden = PV_HIDDEN_DASHED,
+                               .threads = 1,
+                               .progress = {.report = note_progress, .context = &done}};
+    pv_drawing drawing;
+    assert_int_equal(pv_draw(scene, NULL, &options, &drawing, NULL), PV_ERROR_LIMIT);
+    assert_true(done < 0.2);
+    pv_scene_destroy(scene);
+}
+
+// Progress stands still only between the starts of jobs, and in the steps that have none.
+static bool give_up_when_still(void *context, double done)
+{
+    double *last = context;
+    bool still = done == *last && done > 0.9;
+    *last = done;
+    return !still;
+}
+
+static void the_last_steps_can_be_cancelled(void **state)
+{
+    (void)state;
+    enum { POINTS = 1 << 20 };
+    pv_scene *scene = thicket(300);
+    double *points = zeroed(POINTS, 3 * sizeof *points);
+    double last = 0;
+    pv_draw_options options = {.style = PV_STYLE_LINES,
+                               .points.data = points,
+                               .point_rows = POINTS,
+                               .threads = 1,
+                               .progress = {.report = give_up_when_still, .context = &last}};
+    pv_drawing drawing;
+    assert_int_equal(pv_draw(scene, NULL, &options, &drawing, NULL), PV_ERROR_CANCELLED);
+    free(points);
+    pv_scene_destroy(scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -351,6 +416,8 @@ int main(void)
         cmocka_unit_test(drawings_are_the_same_everywhere),
         cmocka_unit_test(a_face_is_one_polygon_and_the_pen_travels_little),
         cmocka_unit_test(failures_leave_nothing),
+        cmocka_unit_test(too_many_crossings_are_refused_before_a_line_is_drawn),
+        cmocka_unit_test(the_last_steps_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

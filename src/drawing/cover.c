@@ -45,10 +45,39 @@ pv_line_search pv_search_along(const pv_stage *stage, const pv_vec3 ends[2], dou
 }
 
 // ---- Drawing each line once
+//
+// Short segments are found by their place on the page. Long ones may all cross each other there, so they are found by
+// their line instead: by its nearest point to a fixed one beside the page.
 
-static pv_bounds box_of_segment(const void *context, size_t index)
+enum { SHORT, LONG, LENGTHS };
+
+typedef struct {
+    const pv_stage *stage;
+    const pv_segments *segments;
+    PV_ARRAY(size_t) members; // places in `segments`
+    pv_box_tree tree;
+} segment_index;
+
+// The shorter a segment, the less its ends say of its direction. The limit keeps specks from meeting every line.
+static pv_bounds bounds_of_line(const pv_stage *stage, const pv_vec3 ends[2])
 {
-    return bounds_of(((const pv_segment *)context)[index].ends, 0, 0);
+    double length = pv_page_distance(ends[0], ends[1]) + stage->hair;
+    pv_vec3 across = pv_vec3_make((ends[0].y - ends[1].y) / length, (ends[1].x - ends[0].x) / length, 0);
+    pv_vec3 fixed = pv_vec3_make(-0.37 * stage->size, -0.61 * stage->size, 0);
+    pv_vec3 foot = pv_scale(across, pv_dot(across, pv_sub(ends[0], fixed)));
+    return bounds_of((pv_vec3[]){foot, foot}, 4 * pv_line_tolerance(stage) * fmin(stage->size / length, 1024), 0);
+}
+
+static pv_bounds box_of_short(const void *context, size_t member)
+{
+    const segment_index *index = context;
+    return bounds_of(index->segments->items[index->members.items[member]].ends, 0, 0);
+}
+
+static pv_bounds box_of_long(const void *context, size_t member)
+{
+    const segment_index *index = context;
+    return bounds_of_line(index->stage, index->segments->items[index->members.items[member]].ends);
 }
 
 static bool find_overlap(const pv_vec3 ends[2], const pv_vec3 other[2], double tolerance, double range[2])
@@ -79,37 +108,60 @@ static bool find_overlap(const pv_vec3 ends[2], const pv_vec3 other[2], double t
     return true;
 }
 
-static bool cover_overlaps(const pv_stage *stage, const pv_box_tree *tree, const pv_segments *segments, size_t index,
-                           pv_cover *cover)
+static bool cover_by(const segment_index *index, const pv_box_node *leaf, size_t place, pv_cover *cover)
 {
-    const pv_segment *segment = &segments->items[index];
-    double tolerance = pv_line_tolerance(stage);
-    pv_line_search state = pv_search_along(stage, segment->ends, tolerance, 0);
-    for (const pv_box_node *leaf; !pv_is_covered(cover) && (leaf = pv_next_leaf(tree, &state));) {
-        const pv_segment *other = &segments->items[leaf->item];
-        double range[2];
-        if ((other->layer != segment->layer ? other->layer < segment->layer : leaf->item < index) &&
-            find_overlap(segment->ends, other->ends, tolerance, range) &&
-            !pv_cover_stretch(cover, range[0], range[1])) {
-            return false;
-        }
-    }
-    return true;
+    size_t other_place = index->members.items[leaf->item];
+    const pv_segment *segment = &index->segments->items[place];
+    const pv_segment *other = &index->segments->items[other_place];
+    bool earlier = other->layer != segment->layer ? other->layer < segment->layer : other_place < place;
+    double range[2];
+    return !earlier || !find_overlap(segment->ends, other->ends, pv_line_tolerance(index->stage), range) ||
+           pv_cover_stretch(cover, range[0], range[1]);
 }
 
-bool pv_drop_overlaps(const pv_stage *stage, pv_segments *segments)
+static bool cover_overlaps(const segment_index indexes[LENGTHS], size_t place, pv_cover *cover)
 {
-    pv_box_tree tree;
+    const pv_stage *stage = indexes->stage;
+    const pv_vec3 *ends = indexes->segments->items[place].ends;
+    pv_box_node line = pv_box_around(bounds_of_line(stage, ends));
+    pv_line_search state = pv_search_along(stage, ends, pv_line_tolerance(stage), 0);
+    const pv_box_node *leaf = NULL;
+    bool done = true;
+    for (uint32_t at = 0; done && !pv_is_covered(cover) && (leaf = pv_next_overlap(&indexes[LONG].tree, &line, &at));) {
+        done = cover_by(&indexes[LONG], leaf, place, cover);
+    }
+    while (done && !pv_is_covered(cover) && (leaf = pv_next_leaf(&indexes[SHORT].tree, &state))) {
+        done = cover_by(&indexes[SHORT], leaf, place, cover);
+    }
+    return done;
+}
+
+bool pv_drop_overlaps(pv_stage *stage, pv_segments *segments)
+{
+    segment_index indexes[LENGTHS] = {{.stage = stage, .segments = segments}, {.stage = stage, .segments = segments}};
+    bool done = true;
+    for (size_t i = 0; done && i < segments->count; i++) {
+        const pv_segment *segment = &segments->items[i];
+        segment_index *index = &indexes[pv_page_distance(segment->ends[0], segment->ends[1]) > stage->size / 128];
+        done = segment->layer >= PV_LAYER_LINES || PV_PUSH(index->members, i);
+    }
+    for (segment_index *index = indexes; done && index < indexes + LENGTHS; index++) {
+        done =
+            pv_box_tree_build(&index->tree, index->members.count, index == indexes ? box_of_short : box_of_long, index);
+    }
     pv_cover cover = {0};
     pv_segments kept = {0};
-    bool done = pv_box_tree_build(&tree, segments->count, box_of_segment, segments->items);
     for (size_t i = 0; done && i < segments->count; i++) {
         pv_uncover(&cover);
-        done = (segments->items[i].layer >= PV_LAYER_LINES || cover_overlaps(stage, &tree, segments, i, &cover)) &&
+        done = pv_stage_goes_on(stage, i) &&
+               (segments->items[i].layer >= PV_LAYER_LINES || cover_overlaps(indexes, i, &cover)) &&
                pv_add_stretches(&segments->items[i], &cover, pv_least_stretch(stage, segments->items[i].ends),
                                 PV_LAYERS, &kept);
     }
-    free(tree.nodes);
+    for (int length = 0; length < LENGTHS; length++) {
+        free(indexes[length].members.items);
+        free(indexes[length].tree.nodes);
+    }
     free(cover.stretches.items);
     free(segments->items);
     *segments = kept;

@@ -84,8 +84,8 @@ bool pv_add_stretches(const pv_segment *whole, pv_cover *cover, double least, pv
                       pv_segments *segments);
 
 // Takes from the model's lines whatever a line of an earlier layer, or an earlier one of the same, draws too.
-// False without memory.
-bool pv_drop_overlaps(const pv_stage *stage, pv_segments *segments);
+// False without memory, or when cancelled.
+bool pv_drop_overlaps(pv_stage *stage, pv_segments *segments);
 
 typedef struct {
     pv_box_node box;

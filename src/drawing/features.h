@@ -18,5 +18,15 @@ void pv_edges_free(pv_edges *edges);
 // Adds the boundaries, silhouettes and creases among the edges whose runs start from `first` up to `end` in `sides`.
 bool pv_add_edge_lines(pv_pencil *pencil, const pv_edges *edges, size_t first, size_t end);
 
-// Adds the lines where the sheets at the tree's nodes from `first` up to `end` pass through those of later nodes.
-bool pv_add_intersections(pv_pencil *pencil, size_t first, size_t end);
+// A sheet, by its leaf in the stage's tree, and a facet that it passes through.
+typedef struct {
+    uint32_t leaf, facet;
+} pv_crossing;
+
+typedef PV_ARRAY(pv_crossing) pv_crossings;
+
+// While progress goes on to `done`. Free the list whether or not it succeeds.
+pv_status pv_list_crossings(pv_stage *stage, double done, pv_crossings *crossings, pv_error *error);
+
+// False without memory.
+bool pv_add_intersections(pv_pencil *pencil, const pv_crossing *crossings, size_t count);

@@ -1,7 +1,20 @@
 // Two triangles that pass through each other each meet the other's plane in a segment. Both segments lie on one line,
 // and what they share is drawn (Moller 1997).
+//
+// Finding such pairs costs far less than hiding their lines, so all are listed first, and too many are refused early.
 
+#include "base/error.h"
 #include "drawing/features.h"
+
+enum { NODES_A_JOB = 128 };
+
+// With hidden lines drawn, every intersection is kept, and cut wherever it passes behind something.
+enum { PIECES_A_DASHED_CROSSING = 8 };
+
+typedef struct {
+    pv_stage *stage;
+    pv_crossings *results; // one a job
+} crossing_search;
 
 typedef struct {
     uint32_t facet;
@@ -92,37 +105,83 @@ static int shared_corners(const pv_facet *a, const pv_facet *b)
     return shared;
 }
 
-static bool add_for_leaf(pv_pencil *pencil, uint32_t leaf)
+static uint32_t facet_at(const pv_stage *stage, const pv_box_node *leaf)
 {
-    const pv_stage *stage = pencil->stage;
+    return stage->sheets.items[leaf->item].layout.facet;
+}
+
+static double contact_at(const pv_stage *stage, const pv_box_node *leaf)
+{
+    return pv_contact_distance(stage, stage->view.perspective ? fmax(leaf->low[2], 0) : 1);
+}
+
+static bool list_for_leaf(pv_stage *stage, uint32_t leaf, pv_crossings *crossings)
+{
     const pv_facets *facets = &stage->facets;
     const pv_box_node *box = &stage->tree.nodes[leaf];
     // Where an intersection can be seen, so can both of its facets.
-    if (!pv_stage_may_show(stage, stage->sheets.items[box->item].layout.facet)) {
+    if (!pv_stage_may_show(stage, facet_at(stage, box))) {
         return true;
     }
-    triangle own = triangle_of(facets, stage->sheets.items[box->item].layout.facet);
+    triangle own = triangle_of(facets, facet_at(stage, box));
     const pv_facet *facet = &facets->list.items[own.facet];
-    double contact = pv_contact_distance(stage, stage->view.perspective ? fmax(box->low[2], 0) : 1);
+    double contact = contact_at(stage, box);
+    size_t before = crossings->count;
     // Whatever follows a leaf in the tree's order is reached from it.
     uint32_t at = leaf + 1;
     for (const pv_box_node *node; (node = pv_next_overlap(&stage->tree, box, &at));) {
-        uint32_t other = stage->sheets.items[node->item].layout.facet;
-        pv_segment line = {.face = pv_facet_face(facets, own.facet), .layer = PV_LAYER_INTERSECTION};
+        uint32_t other = facet_at(stage, node);
+        pv_vec3 ends[2];
         if (pv_stage_may_show(stage, other) && facets->list.items[other].primitive != facet->primitive &&
-            shared_corners(facet, &facets->list.items[other]) < 2 &&
-            intersect(facets, &own, other, contact, line.ends) &&
-            !pv_add_line(pencil, line, (pv_owners){{own.facet, other}})) {
+            shared_corners(facet, &facets->list.items[other]) < 2 && intersect(facets, &own, other, contact, ends) &&
+            !PV_PUSH(*crossings, (pv_crossing){leaf, other})) {
+            return false;
+        }
+    }
+    size_t price = stage->options.hidden == PV_HIDDEN_DASHED ? PIECES_A_DASHED_CROSSING : 1;
+    return crossings->count == before || pv_stage_spend(stage, price * (crossings->count - before));
+}
+
+static bool list_for_job(void *context, size_t job)
+{
+    const crossing_search *search = context;
+    const pv_box_tree *tree = &search->stage->tree;
+    for (size_t node = job * NODES_A_JOB; node < (job + 1) * NODES_A_JOB && node < tree->count; node++) {
+        if (tree->nodes[node].item != PV_BRANCH &&
+            !list_for_leaf(search->stage, (uint32_t)node, &search->results[job])) {
             return false;
         }
     }
     return true;
 }
 
-bool pv_add_intersections(pv_pencil *pencil, size_t first, size_t end)
+pv_status pv_list_crossings(pv_stage *stage, double done, pv_crossings *crossings, pv_error *error)
 {
-    for (size_t node = first; node < end; node++) {
-        if (pencil->stage->tree.nodes[node].item != PV_BRANCH && !add_for_leaf(pencil, (uint32_t)node)) {
+    size_t job_count = ((size_t)stage->tree.count + NODES_A_JOB - 1) / NODES_A_JOB;
+    crossing_search search = {stage, calloc(job_count + 1, sizeof(pv_crossings))};
+    if (!search.results) {
+        return pv_fail_memory(error);
+    }
+    pv_status status = pv_stage_run(stage, job_count, list_for_job, &search, done, error);
+    for (const pv_crossings *result = search.results; result < search.results + job_count; result++) {
+        for (size_t i = 0; status == PV_OK && i < result->count; i++) {
+            status = PV_PUSH(*crossings, result->items[i]) ? PV_OK : pv_fail_memory(error);
+        }
+        free(result->items);
+    }
+    free(search.results);
+    return status;
+}
+
+bool pv_add_intersections(pv_pencil *pencil, const pv_crossing *crossings, size_t count)
+{
+    const pv_stage *stage = pencil->stage;
+    for (const pv_crossing *crossing = crossings; crossing < crossings + count; crossing++) {
+        const pv_box_node *leaf = &stage->tree.nodes[crossing->leaf];
+        triangle own = triangle_of(&stage->facets, facet_at(stage, leaf));
+        pv_segment line = {.face = pv_facet_face(&stage->facets, own.facet), .layer = PV_LAYER_INTERSECTION};
+        if (intersect(&stage->facets, &own, crossing->facet, contact_at(stage, leaf), line.ends) &&
+            !pv_add_line(pencil, line, (pv_owners){{own.facet, crossing->facet}})) {
             return false;
         }
     }

@@ -9,11 +9,12 @@
 
 enum { EDGES, INTERSECTIONS, POLYLINES, SOURCES };
 
-static const size_t ITEMS_A_JOB[SOURCES] = {2048, 128, 256};
+static const size_t ITEMS_A_JOB[SOURCES] = {1024, 256, 256};
 
 typedef struct {
     pv_stage *stage;
     pv_edges edges;
+    pv_crossings crossings;
     int32_t *polyline_of; // each of the caller's rows
     size_t item_counts[SOURCES], first_jobs[SOURCES + 1];
     pv_segments *results; // one a job
@@ -67,7 +68,7 @@ static bool find_lines(void *context, size_t job)
     if (source == EDGES) {
         done = pv_add_edge_lines(&pencil, &work->edges, first, end);
     } else if (source == INTERSECTIONS) {
-        done = pv_add_intersections(&pencil, first, end);
+        done = pv_add_intersections(&pencil, work->crossings.items + first, end - first);
     } else {
         done = add_polylines(work, first, end, &pencil);
     }
@@ -84,7 +85,7 @@ static bool plan_jobs(sketch *work)
         return false;
     }
     work->item_counts[EDGES] = work->edges.sides.count;
-    work->item_counts[INTERSECTIONS] = of_model ? stage->tree.count : 0;
+    work->item_counts[INTERSECTIONS] = work->crossings.count;
     work->item_counts[POLYLINES] = stage->options.line_rows;
     for (int source = 0; source < SOURCES; source++) {
         size_t job_count = (work->item_counts[source] + ITEMS_A_JOB[source] - 1) / ITEMS_A_JOB[source];
@@ -110,7 +111,7 @@ static bool join_results(sketch *work, pv_segments *segments)
     return done;
 }
 
-static bool place_dots(const pv_stage *stage, pv_drawing *drawing)
+static bool place_dots(pv_stage *stage, pv_drawing *drawing)
 {
     const pv_draw_options *options = &stage->options;
     drawing->dot_rows = calloc(options->point_rows + 1, sizeof(int64_t));
@@ -120,7 +121,7 @@ static bool place_dots(const pv_stage *stage, pv_drawing *drawing)
     for (size_t row = 0; done && row < options->point_rows; row++) {
         pv_vec3 point = local_row(stage, &options->points, row);
         bool visible = false;
-        done = !pv_vec3_is_finite(point) || pv_place_point(&pencil, &point, &visible);
+        done = pv_stage_goes_on(stage, row) && (!pv_vec3_is_finite(point) || pv_place_point(&pencil, &point, &visible));
         if (visible) {
             drawing->dot_rows[drawing->dot_count] = (int64_t)row;
             drawing->dot_points[2 * drawing->dot_count] = point.x;
@@ -134,15 +135,22 @@ static bool place_dots(const pv_stage *stage, pv_drawing *drawing)
 pv_status pv_draw_lines(pv_stage *stage, double done, pv_drawing *drawing, pv_error *error)
 {
     sketch work = {.stage = stage};
-    pv_status status = plan_jobs(&work) ? pv_stage_run(stage, work.first_jobs[SOURCES], find_lines, &work, done, error)
-                                        : pv_fail_memory(error);
+    pv_status status = PV_OK;
+    if (stage->options.style != PV_STYLE_SHADED) {
+        status = pv_list_crossings(stage, (2 * stage->meter.done + done) / 3, &work.crossings, error);
+    }
+    if (status == PV_OK) {
+        status = plan_jobs(&work) ? pv_stage_run(stage, work.first_jobs[SOURCES], find_lines, &work, done, error)
+                                  : pv_fail_memory(error);
+    }
+    free(work.crossings.items);
     pv_edges_free(&work.edges);
     free(work.polyline_of);
     pv_segments segments = {0};
     bool joined = join_results(&work, &segments);
     if (status == PV_OK && !(joined && pv_drop_overlaps(stage, &segments) &&
                              pv_make_strokes(stage, &segments, drawing) && place_dots(stage, drawing))) {
-        status = pv_fail_memory(error);
+        status = pv_stage_fail(stage, error);
     }
     free(segments.items);
     return status;

@@ -131,6 +131,7 @@ static bool find_translucent(pv_stage *stage)
 
 pv_status pv_stage_build(pv_stage *stage, const pv_frame *frame, pv_error *error)
 {
+    stage->caller = pthread_self();
     stage->view = pv_projector_of(frame);
     stage->size = fmax(stage->view.width, stage->view.height);
     stage->hair = 0x1p-38 * stage->size;
@@ -175,6 +176,13 @@ bool pv_stage_spend(pv_stage *stage, size_t pieces)
     if (atomic_fetch_add(&stage->spent, pieces) + pieces > stage->budget) {
         atomic_store(&stage->failure, PV_ERROR_LIMIT);
     }
+    if (pthread_equal(pthread_self(), stage->caller) && atomic_load(&stage->failure) == PV_OK &&
+        pv_seconds() > stage->last_report + PV_METER_INTERVAL) {
+        if (!pv_meter_report(&stage->meter, stage->meter.done)) {
+            atomic_store(&stage->failure, PV_ERROR_CANCELLED);
+        }
+        stage->last_report = pv_seconds();
+    }
     return atomic_load(&stage->failure) == PV_OK;
 }
 
@@ -200,9 +208,11 @@ pv_status pv_stage_run(pv_stage *stage, size_t job_count, bool (*job)(void *cont
 {
     job_list jobs = {stage, job, context, stage->meter.done, (done - stage->meter.done) / (double)(job_count + 1)};
     atomic_store(&stage->spent, 0);
-    if (pv_parallel_for(stage->options.threads, job_count, run_job, &jobs)) {
-        return PV_OK;
-    }
+    return pv_parallel_for(stage->options.threads, job_count, run_job, &jobs) ? PV_OK : pv_stage_fail(stage, error);
+}
+
+pv_status pv_stage_fail(const pv_stage *stage, pv_error *error)
+{
     switch (atomic_load(&stage->failure)) {
     case PV_ERROR_CANCELLED:
         return pv_fail_cancelled(error);

@@ -8,6 +8,7 @@
 #include "render/projector.h"
 #include "scene/facets.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 // A facet's plane on the page.
@@ -36,6 +37,8 @@ typedef struct {
     double hair;       // on the page, points within this of a line are on it
 
     pv_meter meter;
+    pthread_t caller;   // the only thread that may use the meter
+    double last_report; // by pv_seconds
     size_t budget;
     atomic_size_t spent;
     _Atomic(pv_status) failure;
@@ -80,10 +83,18 @@ static inline pv_cut pv_stage_cut(const pv_stage *stage, pv_vec2 from, pv_vec2 t
         {normal, normal.x * from.x + normal.y * from.y}, stage->hair * (fabs(normal.x) + fabs(normal.y)), 0};
 }
 
-// Counts pieces against the budget. False once it is passed, or when any thread has failed.
+// Counts pieces against the budget, and now and then lets the caller cancel. False once either has stopped any thread.
 bool pv_stage_spend(pv_stage *stage, size_t pieces);
 
-// Runs jobs on the stage's threads, while progress goes on to `done`. A job that returns false is out of memory, unless
-// pv_stage_spend refused it.
+// The same for a long loop, which calls it at every step.
+static inline bool pv_stage_goes_on(pv_stage *stage, size_t step)
+{
+    return step % 256 != 255 || pv_stage_spend(stage, 0);
+}
+
+// Why work stopped: for want of memory, unless pv_stage_spend refused it.
+pv_status pv_stage_fail(const pv_stage *stage, pv_error *error);
+
+// Runs jobs on the stage's threads, with a whole budget, while progress goes on to `done`.
 pv_status pv_stage_run(pv_stage *stage, size_t job_count, bool (*job)(void *context, size_t index), void *context,
                        double done, pv_error *error);

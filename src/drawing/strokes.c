@@ -15,7 +15,7 @@ typedef struct {
 } pool;
 
 typedef struct {
-    const pv_stage *stage;
+    pv_stage *stage;
     pv_segments segments;          // of the layer
     PV_ARRAY(uint32_t) steps;      // chain after chain: the end by which each segment is entered
     PV_ARRAY(size_t) chain_starts; // and the end of the last
@@ -193,6 +193,7 @@ static bool make_chains(plotter *plot)
     }
     done = done && fill_pool(&things) && PV_PUSH(plot->chain_starts, 0);
     for (uint32_t end = 0; done && end < 2 * count; end += 2) {
+        done = pv_stage_goes_on(plot->stage, end / 2);
         if (!things.left[things.leaf_of[end]]) {
             continue;
         }
@@ -263,12 +264,13 @@ static bool add_chains(plotter *plot, pv_drawing *drawing)
             reverse_chain(steps, length);
         }
         add_stroke(plot, steps, length, drawing);
+        done = pv_stage_goes_on(plot->stage, drawn);
     }
     free_pool(&things);
     return done;
 }
 
-bool pv_make_strokes(const pv_stage *stage, const pv_segments *segments, pv_drawing *drawing)
+bool pv_make_strokes(pv_stage *stage, const pv_segments *segments, pv_drawing *drawing)
 {
     size_t most = segments->count + 1;
     drawing->stroke_layers = calloc(most, sizeof(int32_t));

@@ -8,7 +8,7 @@ static const float MOST_SIZE_RATIO = 6;
 
 static const uint64_t FIRST_CUT = PV_FIRST_MADE_LINE | UINT64_C(1) << 62;
 
-enum { PIECES_A_PAYMENT = 4096 };
+enum { PIECES_A_PAYMENT = 1024 };
 
 typedef enum { UNTOUCHED, REPLACED, FAILED } outcome;
 
@@ -167,7 +167,8 @@ static bool keep(pv_cutter *cutter, pv_piece piece)
             return false;
         }
     }
-    return ++cutter->unpaid < PIECES_A_PAYMENT || pay(cutter);
+    cutter->unpaid++;
+    return true;
 }
 
 bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only)
@@ -181,7 +182,8 @@ bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only)
         // Pieces wait in the order of their corners, so all that lie beyond this one's are done with.
         cutter->corners.count = piece.first + piece.count;
         outcome result = meet_sheets(cutter, piece, &own);
-        if (result == FAILED || (result == UNTOUCHED && !keep(cutter, piece))) {
+        if (result == FAILED || (result == UNTOUCHED && !keep(cutter, piece)) ||
+            (++cutter->pieces_met % PIECES_A_PAYMENT == 0 && !pay(cutter))) {
             return false;
         }
         if (result == UNTOUCHED && cutter->stage->seen) {

@@ -20,6 +20,7 @@ typedef struct {
     pv_loops loops;     // gathers the edges of what is visible, on a grid of pv_grid_step
     uint64_t cuts_made; // names the lines
     size_t unpaid;      // pieces not yet counted against the budget
+    size_t pieces_met;  // whether or not they were kept
 } pv_cutter;
 
 // A power of two, so that whole pixels stay whole.
@@ -29,7 +30,7 @@ static inline double pv_grid_step(const pv_stage *stage)
 }
 
 // Adds to the loops the polygon in `corners`, which is part of a facet: what is visible of it, or else all that is in
-// view. False without memory or past the budget.
+// view. False without memory, or when pv_stage_spend refuses.
 bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only);
 
 // False past the budget.
