@@ -9,6 +9,8 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
+from PIL import Image
+
 ROOT = Path(__file__).resolve().parent.parent
 POLYVIS = str(Path(os.environ.get("POLYVIS_COMMAND", ROOT / "build/polyvis")).resolve())
 SVG = "{http://www.w3.org/2000/svg}"
@@ -105,6 +107,18 @@ class DrawTest(unittest.TestCase):
             reds = [at(x, 48)[0] for x in range(30, 66)]
             self.assertLessEqual(max(reds) - min(reds), 3)
             self.assertGreater(min(reds), 100)
+
+    @needs_viewers
+    def test_panes_of_glass_show_no_seam(self):
+        (self.folder / "m.mtl").write_text("newmtl glass\nKd 1 0 0\nd 0.8\n")
+        panes = SQUARE.replace("f 1 2 3 4", "usemtl glass\nf 1 2 3\nf 1 3 4")
+        (self.folder / "m.obj").write_text(f"mtllib m.mtl\n{panes}")
+        self.draw(f"-o a.svg {FRONT} --size 96x96 --style shaded")
+        self.tool("rsvg-convert", "-o", "a.png", "a.svg")
+        with Image.open(self.folder / "a.png") as shown:
+            least, most = shown.getchannel("A").crop((30, 30, 66, 66)).getextrema()
+        self.assertLessEqual(most - least, 3)
+        self.assertTrue(100 < least < 255)
 
     @needs_viewers
     def test_crossing_glass_is_in_order_on_both_sides(self):

@@ -73,7 +73,8 @@ static void put_fills(pv_markup *text, const pv_figure *figure, size_t first, si
             if (fill->color[3] == UINT8_MAX) {
                 put_color(text, " stroke", fill->color);
             } else {
-                pv_put(text, " fill-opacity=\"");
+                // Glass cannot overlap its neighbours to close a seam, but without antialiasing there is none.
+                pv_put(text, " shape-rendering=\"crispEdges\" fill-opacity=\"");
                 pv_put_decimal(text, fill->color[3] / 255.0, 3, "\"");
             }
             put_data(text, figure, fill->path, true);
