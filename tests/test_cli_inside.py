@@ -86,7 +86,7 @@ class InsideTest(TableCommandTest):
     def test_no_row_passes_for_a_title_or_a_comment(self):
         self.assertEqual(self.regions(given="NA,NA\n5,1\n"), [-1, 2])
         self.assertEqual(self.regions(given="x,y\n#première\n# a/b!\n5,1\n"), [2])
-        for cell in ("#VALUE!", "#¡VALOR!", "#¿NOMBRE?", "#Н/Д"):
+        for cell in ("#VALUE!", "#¡VALOR!", "#¿NOMBRE?", "#Н/Д"):  # noqa: RUF001
             self.assert_refused(INSIDE, f"x,y\n5,1\n{cell},1\n", f'"{cell}", not a number')
 
     def test_geojson_in_every_form(self):
