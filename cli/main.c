@@ -3,7 +3,6 @@
 
 #include "arguments.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "common.h"
 #include "spelling.h"
 #include "values.h"
@@ -12,13 +11,13 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cli_command *const COMMANDS[] = {&RENDER_COMMAND, &DRAW_COMMAND, &CAST_COMMAND, &INSIDE_COMMAND,
-                                              &INFO_COMMAND};
+static const cli_command *const COMMANDS[] = {&RENDER_COMMAND, &DRAW_COMMAND, &CAST_COMMAND,
+                                              &INSIDE_COMMAND, &INFO_COMMAND, NULL};
 
 static void print_overview(FILE *stream)
 {
     fputs("Usage: polyvis COMMAND SCENE [OPTIONS]\n\nFinds what can be seen of polygon models.\n\nCommands:\n", stream);
-    for (size_t i = 0; i < PV_LENGTH(COMMANDS); i++) {
+    for (size_t i = 0; COMMANDS[i]; i++) {
         fprintf(stream, "  %-8s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     }
     fputs("\nExample: polyvis render model.obj -o model.png\n\n"
@@ -35,7 +34,7 @@ static void print_version(void)
 static const cli_command *find_command(const char *name, pv_error *error)
 {
     spelling_guess guess = {.typed = name, .length = strlen(name)};
-    for (size_t i = 0; i < PV_LENGTH(COMMANDS); i++) {
+    for (size_t i = 0; COMMANDS[i]; i++) {
         if (strcmp(name, COMMANDS[i]->name) == 0) {
             return COMMANDS[i];
         }
