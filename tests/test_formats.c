@@ -207,7 +207,11 @@ static void append_gzip_member(FILE *file, char *bytes, size_t size)
 {
     static struct isal_zstream stream;
     static uint8_t packed[1 << 16];
+    static uint8_t workspace[ISAL_DEF_LVL1_DEFAULT];
     isal_deflate_stateless_init(&stream);
+    stream.level = 1; // level 0 shrinks blanks only about 100 times, and less on some processors
+    stream.level_buf = workspace;
+    stream.level_buf_size = sizeof workspace;
     stream.gzip_flag = IGZIP_GZIP;
     stream.next_in = (uint8_t *)bytes;
     stream.avail_in = (uint32_t)size;
