@@ -11,7 +11,7 @@ enum { MAX_WARNINGS = 40 };
 
 // A blue-grey that stands out from a white page and leaves room for a soft highlight.
 static const pv_material default_material = {
-    .diffuse = {0.54F, 0.60F, 0.70F}, .specular = {0.16F, 0.16F, 0.16F}, .shininess = 28, .ior = 1};
+    .diffuse = {0.46F, 0.52F, 0.61F}, .specular = {0.16F, 0.16F, 0.16F}, .shininess = 28, .ior = 1};
 
 pv_builder *pv_builder_create(pv_error *error)
 {
