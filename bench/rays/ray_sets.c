@@ -116,6 +116,11 @@ void rays_at_random(ray_set *rays, const model *shape)
         double x = random_share(&state);
         double y = random_share(&state);
         pv_vec3 origin = place_in_box(shape, x, y, random_share(&state));
+        // In a flat model every origin would lie on the surface, which polyvis counts as a hit and Embree does not.
+        for (int axis = 0; axis < 3; axis++) {
+            origin.at[axis] +=
+                shape->low[axis] == shape->high[axis] ? (random_share(&state) - 0.5) * diagonal(shape) / 4 : 0;
+        }
         add_ray(rays, origin, random_direction(&state));
     }
 }
