@@ -107,11 +107,6 @@ typedef struct {
 // The scene's tree or list, built on first use. NULL without memory.
 const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads);
 
-static inline bool pv_transmits(const pv_material *material)
-{
-    return material->transmit[0] + material->transmit[1] + material->transmit[2] > 0;
-}
-
 static inline bool pv_is_glass(const pv_scene *scene, uint32_t primitive)
 {
     return pv_transmits(&scene->materials[pv_material_of(scene, primitive)]);

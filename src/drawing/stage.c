@@ -117,8 +117,7 @@ static bool find_translucent(pv_stage *stage)
 {
     const pv_scene *scene = stage->scene;
     for (uint32_t i = 0; i < scene->material_count; i++) {
-        const float *transmit = scene->materials[i].transmit;
-        if (transmit[0] > 0 || transmit[1] > 0 || transmit[2] > 0) {
+        if (pv_transmits(&scene->materials[i])) {
             stage->translucent = stage->translucent ? stage->translucent : calloc(scene->material_count, sizeof(bool));
             if (!stage->translucent) {
                 return false;

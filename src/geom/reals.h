@@ -7,9 +7,14 @@
 
 #include <string.h>
 
+static inline size_t pv_real_size(pv_real_type type)
+{
+    return type == PV_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
 static inline ptrdiff_t pv_reals_row_size(const pv_reals *reals, size_t columns)
 {
-    return (ptrdiff_t)(columns * (reals->type == PV_FLOAT32 ? sizeof(float) : sizeof(double)));
+    return (ptrdiff_t)(columns * pv_real_size(reals->type));
 }
 
 // Up to three columns; the rest are 0.

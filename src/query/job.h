@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "geom/reals.h"
 #include "scene/scene.h"
 
 // Where the rays come from: the caller's arrays, with every stride spelled out, or else a camera.
@@ -45,11 +46,6 @@ PV_ISA_DECLARE(pv_one_ray_kernels, pv_one_ray);
 
 // Finds the rows of rays that sweep from one origin, or in one direction, as a camera's or a scanner's do.
 size_t pv_find_row_length(const pv_ray_source *source);
-
-static inline size_t pv_real_size(pv_real_type type)
-{
-    return type == PV_FLOAT32 ? sizeof(float) : sizeof(double);
-}
 
 static inline const char *pv_column_row(const pv_ray_column *column, size_t row)
 {

@@ -54,7 +54,7 @@ static pv_status check_column(pv_ray_column *column, size_t numbers, const char 
     if (!rows->data) {
         return numbers == 1 ? PV_OK : fail_null(error, name);
     }
-    ptrdiff_t packed = (ptrdiff_t)(numbers * pv_real_size(rows->type));
+    ptrdiff_t packed = pv_reals_row_size(rows, numbers);
     rows->stride = column->broadcast ? 0 : rows->stride ? rows->stride : packed;
     if (rows->stride != 0 && rows->stride > -packed && rows->stride < packed) {
         return pv_fail(error, PV_ERROR_ARGUMENT, "the stride of %s is %td, but a row takes %td bytes", name,

@@ -54,14 +54,14 @@ static pv_lamp lamp_of(const pv_frame *frame, const pv_light *light)
 static pv_finish finish_of(pv_shading *shading, const pv_material *material)
 {
     pv_finish finish = {.shininess = material->shininess, .ior = material->ior};
+    finish.spawns = finish.is_glass = pv_transmits(material);
     for (int i = 0; i < 3; i++) {
         finish.diffuse[i] = material->diffuse[i];
         finish.specular[i] = material->specular[i];
         finish.reflect[i] = material->reflect[i];
         finish.transmit[i] = material->transmit[i];
         finish.emission[i] = material->emission[i];
-        finish.is_glass = material->transmit[i] > 0 ? 1 : finish.is_glass;
-        finish.spawns = material->reflect[i] > 0 || material->transmit[i] > 0 ? 1 : finish.spawns;
+        finish.spawns = material->reflect[i] > 0 ? 1 : finish.spawns;
         shading->any_emission |= material->emission[i] > 0;
     }
     shading->any_mirror |= finish.spawns > 0;

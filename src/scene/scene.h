@@ -160,6 +160,11 @@ static inline int32_t pv_face_of(const pv_scene *scene, uint32_t primitive)
     return scene->primitive_faces ? scene->primitive_faces[primitive] : (int32_t)primitive;
 }
 
+static inline bool pv_transmits(const pv_material *material)
+{
+    return (material->transmit[0] > 0) | (material->transmit[1] > 0) | (material->transmit[2] > 0);
+}
+
 static inline int32_t pv_material_of(const pv_scene *scene, uint32_t primitive)
 {
     return scene->face_materials ? scene->face_materials[pv_face_of(scene, primitive)] : 0;
