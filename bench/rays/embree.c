@@ -22,12 +22,15 @@ void embree_start(embree *peer, const char *isa, int threads)
     rtcSetDeviceMemoryMonitorFunction(peer->device, count_bytes, peer);
 }
 
-void embree_build(embree *peer, const model *shape)
+void embree_build(embree *peer, const model *shape, bool filters)
 {
     if (peer->scene) {
         rtcReleaseScene(peer->scene);
     }
     peer->scene = rtcNewScene(peer->device);
+    if (filters) {
+        rtcSetSceneFlags(peer->scene, RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS);
+    }
     RTCGeometry mesh = rtcNewGeometry(peer->device, RTC_GEOMETRY_TYPE_TRIANGLE);
     rtcSetSharedGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, shape->vertices, 0, 12,
                                shape->vertex_count);
@@ -45,21 +48,45 @@ void embree_stop(embree *peer)
     rtcReleaseDevice(peer->device);
 }
 
-static void trace_singly(const embree *peer, const ray_set *rays, bool any_hit, const answers *out)
+// Embree finds every hit when a filter notes each and turns it down. It is spared the keeping and sorting of a list.
+typedef struct {
+    struct RTCRayQueryContext base;
+    const answers *out;
+} hit_notes;
+
+static void note_hits(const struct RTCFilterFunctionNArguments *found)
+{
+    const answers *out = ((const hit_notes *)found->context)->out;
+    for (unsigned lane = 0; lane < found->N; lane++) {
+        if (found->valid[lane]) {
+            // Rays are stored field by field.
+            const unsigned *fields = (const unsigned *)found->ray;
+            out->counts[fields[offsetof(struct RTCRay, id) / sizeof *fields * found->N + lane]]++;
+            found->valid[lane] = 0;
+        }
+    }
+}
+
+typedef struct {
+    struct RTCIntersectArguments first;
+    struct RTCOccludedArguments any;
+} settings;
+
+static void trace_singly(const embree *peer, settings *how, const ray_set *rays, bool any_hit, const answers *out)
 {
     for (size_t i = 0; i < rays->count; i++) {
         const float *origin = rays->origins[i];
         const float *direction = rays->directions[i];
         struct RTCRayHit query = {
-            .ray = {origin[0], origin[1], origin[2], 0, direction[0], direction[1], direction[2], 0, INFINITY, ~0U, 0,
-                    0},
+            .ray = {origin[0], origin[1], origin[2], 0, direction[0], direction[1], direction[2], 0, INFINITY, ~0U,
+                    (unsigned)i, 0},
             .hit = {.primID = RTC_INVALID_GEOMETRY_ID, .geomID = RTC_INVALID_GEOMETRY_ID},
         };
         if (any_hit) {
-            rtcOccluded1(peer->scene, &query.ray, NULL);
+            rtcOccluded1(peer->scene, &query.ray, &how->any);
             out->occluded[i] = query.ray.tfar < 0;
         } else {
-            rtcIntersect1(peer->scene, &query, NULL);
+            rtcIntersect1(peer->scene, &query, &how->first);
             out->t[i] = query.ray.tfar;
             out->face[i] = (int32_t)query.hit.primID;
         }
@@ -69,22 +96,18 @@ static void trace_singly(const embree *peer, const ray_set *rays, bool any_hit, 
 // A picture's packets are blocks four pixels wide, which suit Embree better than runs of a row.
 static inline size_t ray_of_packet(const ray_set *rays, size_t packet, size_t size, size_t lane)
 {
-    size_t across = PICTURE_SIDE / 4;
-    return rays->picture ? (packet / across * (size / 4) + lane / 4) * PICTURE_SIDE + packet % across * 4 + lane % 4
-                         : packet * size + lane;
+    size_t side = rays->picture_side; // a power of two
+    int across_bits = __builtin_ctzl(side | 1UL << 32) - 2;
+    size_t row = (packet >> across_bits) * (size / 4) + lane / 4;
+    return side ? row * side + (4 * packet & (side - 1)) + lane % 4 : packet * size + lane;
 }
 
 #define DEFINE_PACKET_TRACE(size)                                                                                      \
-    static void trace_packets_##size(const embree *peer, enum RTCRayQueryFlags flags, const ray_set *rays,             \
-                                     bool any_hit, const answers *out)                                                 \
+    static void trace_packets_##size(const embree *peer, settings *how, const ray_set *rays, bool any_hit,             \
+                                     const answers *out)                                                               \
     {                                                                                                                  \
         _Alignas(64) int valid[size];                                                                                  \
         memset(valid, -1, sizeof valid);                                                                               \
-        struct RTCIntersectArguments first;                                                                            \
-        struct RTCOccludedArguments any;                                                                               \
-        rtcInitIntersectArguments(&first);                                                                             \
-        rtcInitOccludedArguments(&any);                                                                                \
-        first.flags = any.flags = flags;                                                                               \
         for (size_t packet = 0; packet < rays->count / (size); packet++) {                                             \
             struct RTCRayHit##size query;                                                                              \
             for (size_t lane = 0; lane < (size); lane++) {                                                             \
@@ -98,12 +121,13 @@ static inline size_t ray_of_packet(const ray_set *rays, size_t packet, size_t si
                 query.ray.tnear[lane] = query.ray.time[lane] = 0;                                                      \
                 query.ray.tfar[lane] = INFINITY;                                                                       \
                 query.ray.flags[lane] = 0;                                                                             \
+                query.ray.id[lane] = (unsigned)i;                                                                      \
                 query.ray.mask[lane] = query.hit.geomID[lane] = query.hit.primID[lane] = ~0U;                          \
             }                                                                                                          \
             if (any_hit) {                                                                                             \
-                rtcOccluded##size(valid, peer->scene, &query.ray, &any);                                               \
+                rtcOccluded##size(valid, peer->scene, &query.ray, &how->any);                                          \
             } else {                                                                                                   \
-                rtcIntersect##size(valid, peer->scene, &query, &first);                                                \
+                rtcIntersect##size(valid, peer->scene, &query, &how->first);                                           \
             }                                                                                                          \
             for (size_t lane = 0; lane < (size); lane++) {                                                             \
                 size_t i = ray_of_packet(rays, packet, size, lane);                                                    \
@@ -120,14 +144,26 @@ static inline size_t ray_of_packet(const ray_set *rays, size_t packet, size_t si
 DEFINE_PACKET_TRACE(8)
 DEFINE_PACKET_TRACE(16)
 
-void embree_trace(const embree *peer, embree_call call, const ray_set *rays, bool any_hit, const answers *out)
+void embree_trace(const embree *peer, embree_call call, const ray_set *rays, question asked, const answers *out)
 {
-    enum RTCRayQueryFlags flags = call == EMBREE_COHERENT ? RTC_RAY_QUERY_FLAG_COHERENT : RTC_RAY_QUERY_FLAG_INCOHERENT;
+    settings how;
+    rtcInitIntersectArguments(&how.first);
+    rtcInitOccludedArguments(&how.any);
+    how.first.flags = how.any.flags =
+        call == EMBREE_COHERENT ? RTC_RAY_QUERY_FLAG_COHERENT : RTC_RAY_QUERY_FLAG_INCOHERENT;
+    hit_notes notes = {.out = out};
+    if (asked == ASK_COUNT || asked == ASK_ALL) {
+        memset(out->counts, 0, rays->count * sizeof *out->counts);
+        rtcInitRayQueryContext(&notes.base);
+        how.any.context = &notes.base;
+        how.any.filter = note_hits;
+        how.any.flags |= RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
+    }
     if (call == EMBREE_SINGLE) {
-        trace_singly(peer, rays, any_hit, out);
+        trace_singly(peer, &how, rays, asked != ASK_FIRST, out);
     } else if (peer->packet_size == 16) {
-        trace_packets_16(peer, flags, rays, any_hit, out);
+        trace_packets_16(peer, &how, rays, asked != ASK_FIRST, out);
     } else {
-        trace_packets_8(peer, flags, rays, any_hit, out);
+        trace_packets_8(peer, &how, rays, asked != ASK_FIRST, out);
     }
 }

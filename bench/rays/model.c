@@ -107,14 +107,9 @@ static void collect(collection *all, const pv_scene *scene)
     pv_triangulation_release(&all->triangulation);
 }
 
-bool model_load(model *shape, const char *path)
+// Destroys the scene.
+static bool take_scene(model *shape, pv_scene *scene, const char *name)
 {
-    pv_error error;
-    pv_scene *scene = pv_scene_load(path, NULL, &error);
-    if (!scene) {
-        fprintf(stderr, "%s\n", error.message);
-        return false;
-    }
     collection all = {0};
     collect(&all, scene);
     *shape = (model){.vertex_count = all.vertices.count,
@@ -137,7 +132,7 @@ bool model_load(model *shape, const char *path)
     free(all.vertices.items);
     pv_scene_destroy(scene);
     if (shape->triangle_count == 0) {
-        fprintf(stderr, "%s: no flat faces\n", path);
+        fprintf(stderr, "%s: no flat faces\n", name);
         model_free(shape);
         return false;
     }
@@ -145,8 +140,15 @@ bool model_load(model *shape, const char *path)
     return true;
 }
 
+static void finish_triangles(model *shape)
+{
+    shape->faces = (pv_mesh){
+        .indices = shape->triangles, .index_count = 3 * shape->triangle_count, .face_count = shape->triangle_count};
+    finish(shape);
+}
+
 // Hills upon hills, on a square grid, standing up like a wall so that the camera looks straight at them.
-void model_make_terrain(model *shape, size_t triangle_count)
+static void make_terrain(model *shape, size_t triangle_count)
 {
     size_t side = (size_t)ceil(sqrt((double)triangle_count / 2)) + 1;
     *shape = (model){.vertex_count = side * side, .triangle_count = 2 * (side - 1) * (side - 1)};
@@ -171,9 +173,80 @@ void model_make_terrain(model *shape, size_t triangle_count)
             corner += 6;
         }
     }
-    shape->faces = (pv_mesh){
-        .indices = shape->triangles, .index_count = 3 * shape->triangle_count, .face_count = shape->triangle_count};
-    finish(shape);
+    finish_triangles(shape);
+}
+
+// Unconnected triangles in a unit cube, each `stretch` times as long as it is wide, with a summed area of about 4.
+static void make_soup(model *shape, size_t triangle_count, double stretch)
+{
+    *shape = (model){.vertex_count = 3 * triangle_count, .triangle_count = triangle_count};
+    shape->vertices = allocate(shape->vertex_count, 3 * sizeof(float));
+    shape->triangles = allocate(shape->triangle_count, 3 * sizeof(int32_t));
+    double width = sqrt(40 / stretch / (double)triangle_count);
+    uint64_t state = 5;
+    for (size_t i = 0; i < 3 * triangle_count; i++) {
+        shape->triangles[i] = (int32_t)i;
+        for (size_t axis = 0; axis < 3; axis++) {
+            double share = random_share(&state);
+            double reach = i % 3 == 1 ? width : width * stretch;
+            shape->vertices[3 * i + axis] =
+                (float)(i % 3 == 0 ? share : shape->vertices[i / 3 * 9 + axis] + (share - 0.5) * reach);
+        }
+    }
+    finish_triangles(shape);
+}
+
+// One face with a wavy, jagged outline.
+static pv_scene *make_star(size_t corner_count)
+{
+    model star = {.vertices = allocate(corner_count, 3 * sizeof(float)),
+                  .triangles = allocate(corner_count, sizeof(int32_t))};
+    for (size_t i = 0; i < corner_count; i++) {
+        double turn = 2 * M_PI * (double)i / (double)corner_count;
+        double radius = 1 + 0.3 * sin(9 * turn) + (double)(i % 2) * 10 / (double)corner_count;
+        memcpy(star.vertices + 3 * i, (float[3]){(float)(radius * cos(turn)), (float)(radius * sin(turn)), 0},
+               3 * sizeof(float));
+        star.triangles[i] = (int32_t)i;
+    }
+    star.faces = (pv_mesh){.vertices = {star.vertices, PV_FLOAT32, 0},
+                           .vertex_count = corner_count,
+                           .indices = star.triangles,
+                           .index_count = corner_count,
+                           .ring_sizes = &(int32_t){(int32_t)corner_count},
+                           .face_count = 1};
+    pv_scene *scene = model_commit(&star, 1);
+    free(star.vertices);
+    free(star.triangles);
+    return scene;
+}
+
+static bool names_kind(const char *name, const char *kind, size_t *size)
+{
+    bool named = strncmp(name, kind, strlen(kind)) == 0;
+    *size = named ? strtoul(name + strlen(kind), NULL, 10) : 0;
+    return *size > 0;
+}
+
+bool model_make(model *shape, const char *name)
+{
+    size_t size = 0;
+    if (names_kind(name, "terrain:", &size)) {
+        make_terrain(shape, size);
+    } else if (names_kind(name, "soup:", &size)) {
+        make_soup(shape, size, 1);
+    } else if (names_kind(name, "needles:", &size)) {
+        make_soup(shape, size, 50);
+    } else if (names_kind(name, "star:", &size)) {
+        return take_scene(shape, make_star(size), name);
+    } else {
+        pv_error error;
+        pv_scene *scene = pv_scene_load(name, NULL, &error);
+        if (!scene) {
+            fprintf(stderr, "%s\n", error.message);
+        }
+        return scene && take_scene(shape, scene, name);
+    }
+    return true;
 }
 
 pv_scene *model_commit(const model *shape, int threads)

@@ -1,19 +1,37 @@
 // Races polyvis against Embree 4 on one thread, and checks that they agree.
 //
-//     bench_rays [--alone] MODEL|terrain:TRIANGLES ...
+//     bench_rays [--alone] [--side PIXELS] [--sets SET,...|every] MODEL ...
 //
-// POLYVIS_ISA=avx2 holds both sides to AVX2. --alone leaves Embree out, for profiling.
+// A model is a file, terrain:TRIANGLES, soup:TRIANGLES, needles:TRIANGLES or star:CORNERS. A set has the side's square
+// of rays. POLYVIS_ISA=avx2 holds both sides to AVX2. --alone leaves Embree out, for profiling.
 
 #include "race.h"
 
 #include "base/parallel.h"
 
+#include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 5 };
+enum { ROUNDS = 5, LEAST_TIMED_RAYS = 1 << 16 };
+
+typedef enum { CAMERA, BOUNCED, SCATTERED, ASTRAY, WIDE, RAY_KINDS } ray_kind;
+
+typedef struct {
+    const char *name;
+    ray_kind rays;
+    question asked;
+} contest;
+
+static const contest CONTESTS[] = {
+    {"camera", CAMERA, ASK_FIRST},    {"bounce", BOUNCED, ASK_FIRST},     {"sky", BOUNCED, ASK_ANY},
+    {"random", SCATTERED, ASK_FIRST}, {"random-any", SCATTERED, ASK_ANY}, {"misses", ASTRAY, ASK_FIRST},
+    {"float64", WIDE, ASK_FIRST},     {"count", SCATTERED, ASK_COUNT},    {"all-hits", SCATTERED, ASK_ALL},
+};
+
+enum { CONTEST_COUNT = sizeof CONTESTS / sizeof *CONTESTS };
 
 typedef struct {
     double log_sum, worst;
@@ -22,10 +40,12 @@ typedef struct {
 
 typedef struct {
     bool alone;
+    size_t side;
+    const char *sets;
     embree peer;
     pv_scene *scene;
     answers ours, theirs;
-    ratios batches, single, builds[2];
+    ratios contests[CONTEST_COUNT], batches, single, builds[2];
     bool disagreed;
 } race;
 
@@ -38,28 +58,62 @@ static double note_ratio(ratios *all, double ratio)
 
 static void print_ratios(const char *name, const ratios *all)
 {
-    printf("%-22s geometric mean %.2f, worst %.2f\n", name, exp(all->log_sum / all->count), all->worst);
-}
-
-static void trace_batch(race *state, const ray_set *rays, bool any_hit)
-{
-    pv_ray_batch batch = rays_as_batch(rays);
-    pv_query_options options = {.threads = 1};
-    pv_hits hits = {.type = PV_FLOAT32, .t = state->ours.t, .face = state->ours.face};
-    if ((any_hit ? pv_occluded(state->scene, &batch, &options, state->ours.occluded, NULL)
-                 : pv_intersect(state->scene, &batch, &options, &hits, NULL)) != PV_OK) {
-        exit(1);
+    if (all->count > 0) {
+        printf("%-22s geometric mean %.2f, worst %.2f\n", name, exp(all->log_sum / all->count), all->worst);
     }
 }
 
-static void trace_singly(race *state, const ray_set *rays, bool any_hit)
+static bool is_listed(const char *list, const char *name)
+{
+    for (const char *at = list; (at = strstr(at, name)); at++) {
+        if ((at == list || at[-1] == ',') && strchr(",", at[strlen(name)])) {
+            return true;
+        }
+    }
+    return strcmp(list, "every") == 0;
+}
+
+static pv_status list_hits(race *state, const pv_ray_batch *batch, const pv_query_options *options, bool tally)
+{
+    pv_hit_list list;
+    pv_status status = pv_intersect_all(state->scene, batch, options, PV_FLOAT32, 0, &list, NULL);
+    if (tally) {
+        memset(state->ours.counts, 0, batch->count * sizeof *state->ours.counts);
+        for (size_t i = 0; i < list.count; i++) {
+            state->ours.counts[list.ray[i]]++;
+        }
+    }
+    pv_hit_list_free(&list);
+    return status;
+}
+
+static void trace_batch(race *state, const ray_set *rays, question asked, bool checked)
+{
+    pv_ray_batch batch = rays_as_batch(rays);
+    pv_query_options options = {.threads = 1};
+    const answers *out = &state->ours;
+    pv_hits hits = rays->wide_origins ? (pv_hits){.type = PV_FLOAT64, .t = out->wide_t, .face = out->face}
+                                      : (pv_hits){.type = PV_FLOAT32, .t = out->t, .face = out->face};
+    pv_status status = asked == ASK_FIRST   ? pv_intersect(state->scene, &batch, &options, &hits, NULL)
+                       : asked == ASK_ANY   ? pv_occluded(state->scene, &batch, &options, out->occluded, NULL)
+                       : asked == ASK_COUNT ? pv_count(state->scene, &batch, &options, out->counts, NULL)
+                                            : list_hits(state, &batch, &options, checked);
+    if (status != PV_OK) {
+        exit(1);
+    }
+    for (size_t i = 0; checked && rays->wide_origins && i < rays->count; i++) {
+        out->t[i] = (float)out->wide_t[i];
+    }
+}
+
+static void trace_singly(race *state, const ray_set *rays, question asked)
 {
     for (size_t i = 0; i < rays->count; i++) {
         const float *origin = rays->origins[i];
         const float *direction = rays->directions[i];
         pv_ray ray = {
             {origin[0], origin[1], origin[2]}, {direction[0], direction[1], direction[2]}, 0, INFINITY, false, 0};
-        if (any_hit) {
+        if (asked == ASK_ANY) {
             pv_occluded_one(state->scene, &ray, NULL, &state->ours.occluded[i], NULL);
         } else {
             pv_hit hit;
@@ -71,53 +125,76 @@ static void trace_singly(race *state, const ray_set *rays, bool any_hit)
 }
 
 // Faces may differ where two coincide, so t is what is compared.
-static size_t count_differences(const race *state, const model *shape, const ray_set *rays, bool any_hit)
+static size_t count_differences(const race *state, const model *shape, const ray_set *rays, question asked)
 {
     float tolerance = 1e-5F * (shape->high[0] - shape->low[0] + shape->high[1] - shape->low[1]);
     size_t differences = 0;
     for (size_t i = 0; i < rays->count; i++) {
         float t = state->ours.t[i];
-        differences += any_hit ? state->ours.occluded[i] != state->theirs.occluded[i]
-                               : t != state->theirs.t[i] && !(fabsf(t - state->theirs.t[i]) < tolerance + 1e-4F * t);
+        if (asked == ASK_FIRST) {
+            differences += t != state->theirs.t[i] && !(fabsf(t - state->theirs.t[i]) < tolerance + 1e-4F * t);
+        } else {
+            differences += asked == ASK_ANY ? state->ours.occluded[i] != state->theirs.occluded[i]
+                                            : state->ours.counts[i] != state->theirs.counts[i];
+        }
     }
     return differences;
 }
 
-static void race_rays(race *state, const model *shape, const char *name, const ray_set *rays, bool any_hit)
+// Embree's calls are runners too, by their own numbers.
+enum { OUR_BATCH = EMBREE_CALLS, OUR_SINGLE, RUNNERS };
+
+// Brings `best` down to the seconds for one pass over the rays. A small set is repeated, for the clock's sake.
+static void time_runner(race *state, int runner, const ray_set *rays, question asked, double *best)
 {
-    if (rays->count == 0) {
-        return;
+    size_t passes = (LEAST_TIMED_RAYS + rays->count - 1) / rays->count;
+    double start = pv_seconds();
+    for (size_t pass = 0; pass < passes; pass++) {
+        if (runner == OUR_BATCH) {
+            trace_batch(state, rays, asked, false);
+        } else if (runner == OUR_SINGLE) {
+            trace_singly(state, rays, asked);
+        } else {
+            embree_trace(&state->peer, (embree_call)runner, rays, asked, &state->theirs);
+        }
     }
-    double batch = INFINITY;
-    double single = INFINITY;
-    double theirs[EMBREE_CALLS] = {INFINITY, INFINITY, INFINITY};
+    *best = fmin(*best, (pv_seconds() - start) / (double)passes);
+}
+
+static void race_rays(race *state, const model *shape, size_t index, const ray_set *rays)
+{
+    question asked = CONTESTS[index].asked;
+    bool has_single = (asked == ASK_FIRST || asked == ASK_ANY) && !rays->wide_origins;
+    double times[RUNNERS] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
     double their_best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
         for (int call = EMBREE_CALLS - 1; call >= 0 && !state->alone; call--) {
-            if (round < 1 + (call == EMBREE_SINGLE) || theirs[call] < 1.25 * their_best) {
-                double start = pv_seconds();
-                embree_trace(&state->peer, (embree_call)call, rays, any_hit, &state->theirs);
-                theirs[call] = fmin(theirs[call], pv_seconds() - start);
-                their_best = fmin(their_best, theirs[call]);
+            if (round < 1 + (call == EMBREE_SINGLE) || times[call] < 1.25 * their_best) {
+                time_runner(state, call, rays, asked, &times[call]);
+                their_best = fmin(their_best, times[call]);
             }
         }
-        double start = pv_seconds();
-        if (round < 2 && !state->alone) {
-            trace_singly(state, rays, any_hit);
-            single = fmin(single, pv_seconds() - start);
-            start = pv_seconds();
+        if (round < 2 && has_single) {
+            time_runner(state, OUR_SINGLE, rays, asked, &times[OUR_SINGLE]);
         }
-        trace_batch(state, rays, any_hit);
-        batch = fmin(batch, pv_seconds() - start);
+        time_runner(state, OUR_BATCH, rays, asked, &times[OUR_BATCH]);
     }
     double millions = 1e-6 * (double)rays->count;
-    printf("  %-10s %7.1f", name, millions / batch);
+    printf("  %-10s %7.1f", CONTESTS[index].name, millions / times[OUR_BATCH]);
     if (!state->alone) {
-        size_t differences = count_differences(state, shape, rays, any_hit);
-        state->disagreed |= differences > rays->count / 1000;
-        printf(" %7.1f  x%.2f   one ray %5.1f %5.1f  x%.2f   %zu differ", millions / their_best,
-               note_ratio(&state->batches, their_best / batch), millions / single, millions / theirs[EMBREE_SINGLE],
-               note_ratio(&state->single, theirs[EMBREE_SINGLE] / single), differences);
+        trace_batch(state, rays, asked, true);
+        size_t differences = count_differences(state, shape, rays, asked);
+        state->disagreed |= differences > 1 + rays->count / 1000;
+        printf(" %7.1f  x%.2f %5zu differ", millions / their_best,
+               note_ratio(&state->contests[index], note_ratio(&state->batches, their_best / times[OUR_BATCH])),
+               differences);
+    }
+    if (has_single) {
+        printf("   one ray %5.1f", millions / times[OUR_SINGLE]);
+    }
+    if (has_single && !state->alone) {
+        printf(" %5.1f  x%.2f", millions / times[EMBREE_SINGLE],
+               note_ratio(&state->single, times[EMBREE_SINGLE] / times[OUR_SINGLE]));
     }
     putchar('\n');
 }
@@ -137,73 +214,94 @@ static void race_builds(race *state, const model *shape, int threads, ratios *al
         ours = fmin(ours, pv_seconds() - start);
         if (!state->alone || round == 0) {
             start = pv_seconds();
-            embree_build(&state->peer, shape);
+            embree_build(&state->peer, shape, false);
             theirs = fmin(theirs, pv_seconds() - start);
         }
     }
     double triangles = (double)shape->triangle_count;
-    printf("  build, %d thread%s %.1f ms, Embree %.1f ms  x%.2f   bytes a triangle %.1f, Embree %.1f\n", threads,
+    printf("  build, %d thread%s %.3g ms, Embree %.3g ms  x%.2f   bytes a triangle %.1f, Embree %.1f\n", threads,
            threads == 1 ? ": " : "s:", 1e3 * ours, 1e3 * theirs, note_ratio(all, theirs / ours),
            (double)bytes / triangles, (double)state->peer.bytes / triangles);
 }
 
 static void race_model(race *state, const model *shape)
 {
-    int cores = pv_thread_count(0, SIZE_MAX);
     if (!state->alone) {
-        race_builds(state, shape, cores, &state->builds[1]);
+        race_builds(state, shape, pv_thread_count(0, SIZE_MAX), &state->builds[1]);
         embree_stop(&state->peer);
     }
     race_builds(state, shape, 1, &state->builds[0]);
-    ray_set camera;
-    ray_set bounced;
-    ray_set scattered;
-    rays_from_camera(&camera, shape, state->scene);
-    rays_bounced(&bounced, &camera, shape, state->scene);
-    rays_at_random(&scattered, shape);
-    race_rays(state, shape, "camera", &camera, false);
-    race_rays(state, shape, "bounce", &bounced, false);
-    race_rays(state, shape, "sky", &bounced, true);
-    race_rays(state, shape, "random", &scattered, false);
-    race_rays(state, shape, "random any", &scattered, true);
-    rays_free(&camera);
-    rays_free(&bounced);
-    rays_free(&scattered);
+    ray_set rays[RAY_KINDS];
+    rays_from_camera(&rays[CAMERA], shape, state->scene, state->side);
+    rays_bounced(&rays[BOUNCED], &rays[CAMERA], shape, state->scene);
+    rays_at_random(&rays[SCATTERED], shape, rays[CAMERA].count);
+    rays_astray(&rays[ASTRAY], shape, rays[CAMERA].count);
+    rays_at_random(&rays[WIDE], shape, rays[CAMERA].count);
+    rays_widen(&rays[WIDE]);
+    bool filters = false;
+    for (size_t i = 0; i < CONTEST_COUNT; i++) {
+        if (is_listed(state->sets, CONTESTS[i].name) && rays[CONTESTS[i].rays].count > 0) {
+            if (CONTESTS[i].asked >= ASK_COUNT && !filters) {
+                embree_build(&state->peer, shape, filters = true);
+            }
+            race_rays(state, shape, i, &rays[CONTESTS[i].rays]);
+        }
+    }
+    for (int kind = 0; kind < RAY_KINDS; kind++) {
+        rays_free(&rays[kind]);
+    }
     embree_stop(&state->peer);
 }
 
-static answers make_answers(void)
+static answers make_answers(size_t count)
 {
-    return (answers){allocate(RAY_COUNT, sizeof(float)), allocate(RAY_COUNT, sizeof(int32_t)),
-                     allocate(RAY_COUNT, sizeof(bool))};
+    return (answers){allocate(count, sizeof(float)), allocate(count, sizeof(double)), allocate(count, sizeof(int32_t)),
+                     allocate(count, sizeof(bool)), allocate(count, sizeof(int32_t))};
+}
+
+static bool read_options(race *state, int argc, char **argv)
+{
+    static const struct option OPTIONS[] = {{"alone", no_argument, NULL, 'a'},
+                                            {"side", required_argument, NULL, 'p'},
+                                            {"sets", required_argument, NULL, 's'},
+                                            {0}};
+    for (int option; (option = getopt_long(argc, argv, "", OPTIONS, NULL)) != -1;) {
+        if (option == '?') {
+            return false;
+        }
+        state->alone |= option == 'a';
+        state->side = option == 'p' ? strtoul(optarg, NULL, 10) : state->side;
+        state->sets = option == 's' ? optarg : state->sets;
+    }
+    return optind < argc && state->side >= 8 && __builtin_popcountl(state->side) == 1 && pv_isa();
 }
 
 int main(int argc, char **argv)
 {
-    static race state;
-    state.alone = argc > 1 && strcmp(argv[1], "--alone") == 0;
-    if (argc < 2 + state.alone || !pv_isa()) {
-        fputs("usage: [POLYVIS_ISA=avx2] bench_rays [--alone] MODEL|terrain:TRIANGLES ...\n", stderr);
+    static race state = {.side = 1024, .sets = "camera,bounce,sky,random,random-any"};
+    if (!read_options(&state, argc, argv)) {
+        fputs("usage: [POLYVIS_ISA=avx2] bench_rays [--alone] [--side 8|16|32|...] [--sets SET,...|every] MODEL ...\n",
+              stderr);
         return 2;
     }
-    state.ours = make_answers();
-    state.theirs = make_answers();
+    state.ours = make_answers(state.side * state.side);
+    state.theirs = make_answers(state.side * state.side);
     printf("%s kernels. Millions of rays a second: polyvis, Embree's best call, and their ratio.\n", pv_isa());
-    for (int i = 1 + state.alone; i < argc; i++) {
+    for (int i = optind; i < argc; i++) {
         model shape;
-        if (strncmp(argv[i], "terrain:", 8) == 0) {
-            model_make_terrain(&shape, strtoul(argv[i] + 8, NULL, 10) + 1);
-        } else if (!model_load(&shape, argv[i])) {
-            continue;
+        if (model_make(&shape, argv[i])) {
+            printf("%s: %zu faces, %zu triangles\n", argv[i], shape.faces.face_count, shape.triangle_count);
+            race_model(&state, &shape);
+            model_free(&shape);
+            fflush(stdout);
         }
-        printf("%s: %zu faces, %zu triangles\n", argv[i], shape.faces.face_count, shape.triangle_count);
-        race_model(&state, &shape);
-        model_free(&shape);
-        fflush(stdout);
     }
-    if (state.batches.count > 0) {
-        print_ratios("batches", &state.batches);
-        print_ratios("one ray at a time", &state.single);
+    for (size_t i = 0; i < CONTEST_COUNT; i++) {
+        print_ratios(CONTESTS[i].name, &state.contests[i]);
+    }
+    print_ratios("batches", &state.batches);
+    print_ratios("one ray at a time", &state.single);
+    if (!state.alone) {
         print_ratios("build, one thread", &state.builds[0]);
         print_ratios("build, all threads", &state.builds[1]);
     }

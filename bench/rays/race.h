@@ -19,30 +19,38 @@ typedef struct {
     float low[3], high[3];
 } model;
 
-// False, with a message, for a file that does not load or has no flat faces.
-bool model_load(model *shape, const char *path);
-void model_make_terrain(model *shape, size_t triangle_count);
+// A file, or terrain:TRIANGLES, soup:TRIANGLES, needles:TRIANGLES or star:CORNERS. False, with a message, for a file
+// that does not load or has no flat faces.
+bool model_make(model *shape, const char *name);
 pv_scene *model_commit(const model *shape, int threads);
 void model_free(model *shape);
 
-enum { PICTURE_SIDE = 1024, RAY_COUNT = PICTURE_SIDE * PICTURE_SIDE };
+// From 0 up to 1.
+double random_share(uint64_t *state);
 
 typedef struct {
     float (*origins)[3], (*directions)[3];
-    size_t count; // a multiple of 16
-    bool picture; // the rays are a camera's, row by row
+    double (*wide_origins)[3], (*wide_directions)[3]; // the same rays, for polyvis; NULL until rays_widen
+    size_t count;                                     // a multiple of 16
+    size_t picture_side;                              // when the rays are a camera's, row by row. Otherwise 0
 } ray_set;
 
-void rays_from_camera(ray_set *rays, const model *shape, const pv_scene *scene);
+void rays_from_camera(ray_set *rays, const model *shape, const pv_scene *scene, size_t side);
 void rays_bounced(ray_set *rays, const ray_set *camera, const model *shape, const pv_scene *scene);
-void rays_at_random(ray_set *rays, const model *shape);
+void rays_at_random(ray_set *rays, const model *shape, size_t count);
+void rays_astray(ray_set *rays, const model *shape, size_t count);
+void rays_widen(ray_set *rays);
 void rays_free(ray_set *rays);
 pv_ray_batch rays_as_batch(const ray_set *rays);
 
+typedef enum { ASK_FIRST, ASK_ANY, ASK_COUNT, ASK_ALL } question;
+
 typedef struct {
     float *t;
+    double *wide_t;
     int32_t *face; // Embree's triangle
     bool *occluded;
+    int32_t *counts;
 } answers;
 
 typedef enum { EMBREE_SINGLE, EMBREE_PACKET, EMBREE_COHERENT, EMBREE_CALLS } embree_call;
@@ -55,6 +63,7 @@ typedef struct {
 } embree;
 
 void embree_start(embree *peer, const char *isa, int threads);
-void embree_build(embree *peer, const model *shape);
-void embree_trace(const embree *peer, embree_call call, const ray_set *rays, bool any_hit, const answers *out);
+// Counts and lists of hits need a scene that `filters`.
+void embree_build(embree *peer, const model *shape, bool filters);
+void embree_trace(const embree *peer, embree_call call, const ray_set *rays, question asked, const answers *out);
 void embree_stop(embree *peer);

@@ -1,12 +1,13 @@
-// The rays of the race: a camera's, their diffuse bounces, and rays from anywhere to anywhere.
+// The rays of the race: a camera's, their diffuse bounces, rays from anywhere to anywhere, and rays that all miss.
 
 #include "race.h"
 
 #include "geom/vec3.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static double random_share(uint64_t *state)
+double random_share(uint64_t *state)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (double)(*state >> 40) * 0x1p-24;
@@ -19,10 +20,10 @@ static pv_vec3 random_direction(uint64_t *state)
     return pv_vec3_make(sqrt(1 - z * z) * cos(turn), sqrt(1 - z * z) * sin(turn), z);
 }
 
-static void rays_start(ray_set *rays)
+static void rays_start(ray_set *rays, size_t most)
 {
-    *rays =
-        (ray_set){allocate(RAY_COUNT, sizeof *rays->origins), allocate(RAY_COUNT, sizeof *rays->directions), 0, false};
+    *rays = (ray_set){.origins = allocate(most, sizeof *rays->origins),
+                      .directions = allocate(most, sizeof *rays->directions)};
 }
 
 static void add_ray(ray_set *rays, pv_vec3 origin, pv_vec3 direction)
@@ -67,17 +68,17 @@ static bool is_interior(const pv_scene *scene, pv_vec3 spot, double size)
     return facing > PROBES * 2 / 3;
 }
 
-void rays_from_camera(ray_set *rays, const model *shape, const pv_scene *scene)
+void rays_from_camera(ray_set *rays, const model *shape, const pv_scene *scene, size_t side)
 {
-    rays_start(rays);
-    rays->picture = true;
+    rays_start(rays, side * side);
+    rays->picture_side = side;
     pv_vec3 spot = place_in_box(shape, 0.25, 0.2, 0.5);
     pv_vec3 outside = pv_add(place_in_box(shape, 0.5, 0.5, 0.5), pv_vec3_make(0, 0, diagonal(shape)));
     bool inside = is_interior(scene, spot, diagonal(shape));
-    for (int y = 0; y < PICTURE_SIDE; y++) {
-        for (int x = 0; x < PICTURE_SIDE; x++) {
-            double u = (x + 0.5) / PICTURE_SIDE - 0.5;
-            double v = (y + 0.5) / PICTURE_SIDE - 0.5;
+    for (size_t y = 0; y < side; y++) {
+        for (size_t x = 0; x < side; x++) {
+            double u = ((double)x + 0.5) / (double)side - 0.5;
+            double v = ((double)y + 0.5) / (double)side - 0.5;
             add_ray(rays, inside ? spot : outside,
                     inside ? pv_vec3_make(1, 1.2 * v, 1.2 * u) : pv_vec3_make(0.6 * u, 0.6 * v, -1));
         }
@@ -86,17 +87,17 @@ void rays_from_camera(ray_set *rays, const model *shape, const pv_scene *scene)
 
 void rays_bounced(ray_set *rays, const ray_set *camera, const model *shape, const pv_scene *scene)
 {
-    rays_start(rays);
+    rays_start(rays, camera->count);
+    size_t side = camera->picture_side;
     float(*points)[3] = allocate(camera->count, sizeof *points);
     float(*normals)[3] = allocate(camera->count, sizeof *normals);
     pv_ray_batch batch = rays_as_batch(camera);
     pv_intersect(scene, &batch, NULL, &(pv_hits){.type = PV_FLOAT32, .point = points, .normal = normals}, NULL);
     uint64_t state = 2;
-    for (size_t step = 0; step < 8 * camera->count && rays->count < RAY_COUNT; step++) {
+    for (size_t step = 0; step < 8 * camera->count && rays->count < camera->count; step++) {
         // In tiles of 8 x 8 pixels, as a renderer would send them.
         size_t tile = step % camera->count / 64;
-        size_t i =
-            (tile / (PICTURE_SIDE / 8) * 8 + step / 8 % 8) * PICTURE_SIDE + tile % (PICTURE_SIDE / 8) * 8 + step % 8;
+        size_t i = (tile / (side / 8) * 8 + step / 8 % 8) * side + tile % (side / 8) * 8 + step % 8;
         if (!isnan(points[i][0])) {
             pv_vec3 normal = widen(normals[i]);
             normal = pv_scale(normal, pv_dot(normal, widen(camera->directions[i])) > 0 ? -1 : 1);
@@ -109,10 +110,10 @@ void rays_bounced(ray_set *rays, const ray_set *camera, const model *shape, cons
     free(normals);
 }
 
-void rays_at_random(ray_set *rays, const model *shape)
+void rays_at_random(ray_set *rays, const model *shape, size_t count)
 {
-    rays_start(rays);
-    for (uint64_t state = 3; rays->count < RAY_COUNT;) {
+    rays_start(rays, count);
+    for (uint64_t state = 3; rays->count < count;) {
         double x = random_share(&state);
         double y = random_share(&state);
         pv_vec3 origin = place_in_box(shape, x, y, random_share(&state));
@@ -125,14 +126,42 @@ void rays_at_random(ray_set *rays, const model *shape)
     }
 }
 
+// They start around the model and lead away from it.
+void rays_astray(ray_set *rays, const model *shape, size_t count)
+{
+    rays_start(rays, count);
+    for (uint64_t state = 4; rays->count < count;) {
+        pv_vec3 outwards = random_direction(&state);
+        add_ray(rays, pv_add(place_in_box(shape, 0.5, 0.5, 0.5), pv_scale(outwards, diagonal(shape))),
+                pv_add(random_direction(&state), pv_scale(outwards, 1.001)));
+    }
+}
+
+void rays_widen(ray_set *rays)
+{
+    rays->wide_origins = allocate(rays->count, sizeof *rays->wide_origins);
+    rays->wide_directions = allocate(rays->count, sizeof *rays->wide_directions);
+    for (size_t i = 0; i < rays->count; i++) {
+        memcpy(rays->wide_origins[i], widen(rays->origins[i]).at, sizeof *rays->wide_origins);
+        memcpy(rays->wide_directions[i], widen(rays->directions[i]).at, sizeof *rays->wide_directions);
+    }
+}
+
 void rays_free(ray_set *rays)
 {
+    free(rays->wide_origins);
+    free(rays->wide_directions);
     free(rays->origins);
     free(rays->directions);
 }
 
 pv_ray_batch rays_as_batch(const ray_set *rays)
 {
+    if (rays->wide_origins) {
+        return (pv_ray_batch){.count = rays->count,
+                              .origins = {.rows = {rays->wide_origins, PV_FLOAT64, 0}},
+                              .directions = {.rows = {rays->wide_directions, PV_FLOAT64, 0}}};
+    }
     return (pv_ray_batch){.count = rays->count,
                           .origins = {.rows = {rays->origins, PV_FLOAT32, 0}},
                           .directions = {.rows = {rays->directions, PV_FLOAT32, 0}}};
