@@ -1,6 +1,6 @@
 #!/bin/bash
-# Installs polyvis as its users do, each time into a new venv outside the checkout: with pip from git (so the last
-# commit), and as a repaired wheel. Each must render a model and cast rays.
+# Installs polyvis as its users do, each time into a new venv outside the checkout: with pip from the sources, and
+# as a repaired wheel. Each must render a model and cast rays.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 scratch=$(mktemp -d)
@@ -27,7 +27,7 @@ PYTHON
     echo "$1: rendered a model and cast rays"
 }
 
-try from-git "git+file://$root"
+try from-sources "$root"
 
 "$root/scripts/make-wheel" wheels
 size=$(stat -c %s wheels/*.whl)
