@@ -57,6 +57,31 @@ static void framing_is_tight_and_centred(void **state)
     }
 }
 
+// How many pixels long the model's first edge is, with one more face of the given width a million units away.
+static double edge_beside_far_face(double width, pv_projection projection)
+{
+    const double at[][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1e6, 1e6, 0}, {1e6, 1e6, width}};
+    const int32_t indices[] = {0, 1, 2, 0, 1, 3, 0, 2, 3, 1, 2, 3, 0, 4, 5};
+    pv_builder *builder = pv_builder_create(NULL);
+    pv_mesh mesh = {
+        .vertices = {.data = at}, .vertex_count = 6, .indices = indices, .index_count = 15, .face_count = 5};
+    assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
+    pv_scene *scene = pv_builder_commit(builder, NULL, NULL);
+    pv_camera camera;
+    assert_int_equal(pv_camera_from_view(&camera, scene, &(pv_view){.projection = projection}, NULL), PV_OK);
+    pv_scene_destroy(scene);
+    return fabs(pixel_of(&camera, pv_vec3_from(at[1])).x - pixel_of(&camera, pv_vec3_from(at[0])).x);
+}
+
+static void framing_leaves_out_only_what_is_too_thin_to_see(void **state)
+{
+    (void)state;
+    for (pv_projection projection = 0; projection < 2; projection++) {
+        assert_in_range(edge_beside_far_face(1, projection), 300, 900);
+        assert_true(edge_beside_far_face(1e4, projection) < 1);
+    }
+}
+
 static void a_file_camera_keeps_its_angle_at_any_size(void **state)
 {
     (void)state;
@@ -97,6 +122,7 @@ static void opencv_cameras_project_as_opencv_does(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(framing_is_tight_and_centred),
+                                       cmocka_unit_test(framing_leaves_out_only_what_is_too_thin_to_see),
                                        cmocka_unit_test(a_file_camera_keeps_its_angle_at_any_size),
                                        cmocka_unit_test(opencv_cameras_project_as_opencv_does)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,9 @@
 
 #include "scene/framing.h"
 
-enum { FACING_SAMPLES = 4096, CENTERING_STEPS = 4 };
+#include "geom/bounds.h"
+
+enum { FACING_SAMPLES = 4096, CENTERING_STEPS = 4, BODY_SAMPLES = 64 };
 
 static const double filled_share = 0.9; // of the picture's width or height
 
@@ -13,6 +15,7 @@ static const double off_center[2] = {0.00618, 0.00271};
 typedef struct {
     const pv_scene *scene;
     bool *used; // one a vertex
+    pv_bounds bounds;
     pv_vec3 forward;
 } framed_model;
 
@@ -29,6 +32,13 @@ typedef struct {
     side_view low, high;
     double middle;
 } picture_axis;
+
+// Never zero.
+static double size_of(const framed_model *model)
+{
+    double diagonal = pv_length(pv_sub(model->bounds.high, model->bounds.low));
+    return diagonal > 0 ? diagonal : 1;
+}
 
 static void touch_model(const framed_model *model, picture_axis *sides)
 {
@@ -87,7 +97,7 @@ static double fit_perspective(const framed_model *model, picture_axis sides[2], 
     picture_axis along = {.axis = model->forward};
     touch_model(model, &along);
     double nearest = target ? fmin(along.low.depth, pv_dot(*target, model->forward)) : along.low.depth;
-    double depth = nearest - 0.05 * fmax(along.high.depth - nearest, 0x1p-10);
+    double depth = nearest - 0.05 * fmax(along.high.depth - nearest, 0x1p-10 * fmin(4 * size_of(model), 1));
     for (int k = 0; k < 2; k++) {
         sides[k].slope = filled_share * sides[k].pixels / 2 / focal;
         depth = fmin(depth, -fit_sides(model, &sides[k], target) / sides[k].slope);
@@ -98,12 +108,11 @@ static double fit_perspective(const framed_model *model, picture_axis sides[2], 
     return depth;
 }
 
-// Returns the eye's depth, which is outside the scene's box.
+// Returns the eye's depth, which is outside the model's box.
 static double fit_orthographic(const framed_model *model, picture_axis sides[2], pv_camera *camera,
                                const pv_vec3 *target)
 {
     const pv_scene *scene = model->scene;
-    double diagonal = pv_length(pv_sub(scene->high, scene->low));
     double pixel = 0;
     for (int k = 0; k < 2; k++) {
         pixel = fmax(pixel, 2 * fit_sides(model, &sides[k], target) / (filled_share * sides[k].pixels));
@@ -114,12 +123,82 @@ static double fit_orthographic(const framed_model *model, picture_axis sides[2],
     for (int k = 0; k < 2 && !target; k++) {
         sides[k].middle += off_center[k] * scene->scale / camera->fy;
     }
-    return pv_dot(pv_add(scene->low, scene->high), model->forward) / 2 - (diagonal > 0 ? diagonal : 1);
+    return pv_dot(pv_add(model->bounds.low, model->bounds.high), model->forward) / 2 - size_of(model);
+}
+
+// ---- Stray corners. One at the origin of a map, or at a height that stands for "unknown", would shrink the model to a
+// speck, on the end of faces too thin to see.
+
+static const double speck_share = 1.0 / 256;  // of the scene's size
+static const double faint_share = 1.0 / 8192; // of its square: faces that cover less make a blank picture
+
+static bool is_near(pv_vec3 a, pv_vec3 b, double reach)
+{
+    return pv_sum_norm(pv_sub(a, b)) <= reach;
+}
+
+// A corner that most of a sample lie near, or NULL.
+static const pv_vec3 *find_speck(const pv_scene *scene, double reach)
+{
+    const pv_vec3 *sample[BODY_SAMPLES];
+    for (uint32_t i = 0; i < BODY_SAMPLES; i++) {
+        uint32_t count = 0;
+        const uint32_t *corners =
+            pv_primitive_corners(scene, (uint32_t)((uint64_t)i * scene->primitive_count / BODY_SAMPLES), &count);
+        sample[i] = &scene->vertices[corners[i % count]];
+    }
+    for (int i = 0; i < BODY_SAMPLES / 2; i++) {
+        int near = 0;
+        for (int k = 0; k < BODY_SAMPLES; k++) {
+            near += is_near(*sample[i], *sample[k], reach);
+        }
+        if (near > BODY_SAMPLES * 5 / 8) {
+            return sample[i];
+        }
+    }
+    return NULL;
+}
+
+// No less than the area of all the faces.
+static double fanned_area(const pv_scene *scene)
+{
+    double twice = 0;
+    for (uint32_t primitive = 0; primitive < scene->primitive_count; primitive++) {
+        uint32_t count = 0;
+        const uint32_t *corners = pv_primitive_corners(scene, primitive, &count);
+        pv_vec3 first = scene->vertices[corners[0]];
+        for (uint32_t i = 2; i < count; i++) {
+            twice += pv_length(
+                pv_cross(pv_sub(scene->vertices[corners[i - 1]], first), pv_sub(scene->vertices[corners[i]], first)));
+        }
+    }
+    return twice / 2;
+}
+
+static void leave_out_strays(framed_model *model)
+{
+    const pv_scene *scene = model->scene;
+    double size = size_of(model);
+    double reach = speck_share * size;
+    const pv_vec3 *speck = scene->primitive_count > 0 && scene->quadric_count == 0 ? find_speck(scene, reach) : NULL;
+    if (!speck || fanned_area(scene) > faint_share * size * size) {
+        return;
+    }
+    model->bounds = pv_bounds_empty();
+    for (uint32_t i = 0; i < scene->vertex_count; i++) {
+        model->used[i] = model->used[i] && is_near(scene->vertices[i], *speck, 2 * reach);
+        if (model->used[i]) {
+            pv_bounds_add(&model->bounds, scene->vertices[i]);
+        }
+    }
 }
 
 bool pv_frame_scene(pv_camera *camera, const pv_scene *scene, const pv_vec3 *target)
 {
-    framed_model model = {scene, calloc((size_t)scene->vertex_count + 1, sizeof(bool)), pv_vec3_from(camera->forward)};
+    framed_model model = {scene,
+                          calloc((size_t)scene->vertex_count + 1, sizeof(bool)),
+                          {scene->low, scene->high},
+                          pv_vec3_from(camera->forward)};
     if (!model.used) {
         return false;
     }
@@ -130,6 +209,7 @@ bool pv_frame_scene(pv_camera *camera, const pv_scene *scene, const pv_vec3 *tar
             model.used[corners[i]] = true;
         }
     }
+    leave_out_strays(&model);
     pv_vec3 local_target = target ? pv_to_local(scene, *target) : scene->low;
     const pv_vec3 *middle = target ? &local_target : NULL;
     picture_axis sides[2] = {{.axis = pv_vec3_from(camera->right), .pixels = camera->width},
