@@ -1,8 +1,10 @@
 // The builder and commit: what faces become, and that closed surfaces stay closed.
 
+#include "geom/ring.h"
 #include "scene/scene.h"
 #include "testing.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static pv_scene *commit_mesh(const pv_mesh *mesh, pv_scene_options options, pv_info *info)
@@ -149,6 +151,53 @@ static void batches_join_alike_on_any_threads(void **state)
     pv_scene_destroy(many);
 }
 
+// On a lattice, many triangles have no area or lie along an axis. Each instruction set must match plain arithmetic.
+static void triangles_keep_their_ids_and_planes(void **state)
+{
+    (void)state;
+    enum { VERTICES = 61, FACES = 20003 };
+    static pv_vec3 at[VERTICES];
+    static int32_t corners[3 * FACES];
+    uint64_t seed = 3;
+    for (int i = 0; i < 3 * VERTICES; i++) {
+        at[i / 3].at[i % 3] = 1000 * (i % 3) + random_below(&seed, 3) * (i % 3 == 2 ? 1 : 3);
+    }
+    for (int i = 0; i < 3 * FACES; i++) {
+        corners[i] = random_below(&seed, VERTICES);
+    }
+    pv_mesh mesh = {.vertices.data = at,
+                    .vertex_count = VERTICES,
+                    .indices = corners,
+                    .index_count = PV_LENGTH(corners),
+                    .face_count = FACES};
+    static const char *const names[] = {"portable", "avx2", "avx512", "neon"};
+    for (size_t name = 0; name < PV_LENGTH(names); name++) {
+        pv_isa_id isa;
+        if (setenv("POLYVIS_ISA", names[name], 1) != 0 || pv_isa_choose(&isa, NULL) != PV_OK) {
+            continue;
+        }
+        pv_info info;
+        pv_scene *scene = commit_mesh(&mesh, (pv_scene_options){0}, &info);
+        uint32_t next = 0;
+        for (size_t face = 0; face < FACES; face++) {
+            const int32_t *own = &corners[3 * face];
+            pv_vec3 first = pv_to_local(scene, at[own[0]]);
+            pv_vec3 normal = pv_cross(pv_sub(at[own[1]], at[own[0]]), pv_sub(at[own[2]], at[own[0]]));
+            assert_int_equal(scene->face_primitives[face], next);
+            if (pv_sum_norm(normal) > 0) {
+                assert_int_equal(pv_face_of(scene, next), face);
+                assert_memory_equal(&scene->primitives[next], own, sizeof(pv_primitive));
+                assert_true(pv_vec3_equal(scene->planes[next].normal, pv_standard_normal(normal)));
+                assert_true(scene->planes[next++].offset == pv_dot(pv_standard_normal(normal), first));
+            }
+        }
+        assert_true(next == scene->primitive_count && next < FACES - 1000);
+        assert_memory_equal(info.bounds, ((double[]){0, 1000, 2000, 6, 1006, 2002}), sizeof info.bounds);
+        pv_scene_destroy(scene);
+    }
+    unsetenv("POLYVIS_ISA");
+}
+
 static void refused_input_leaves_the_builder_as_it_was(void **state)
 {
     (void)state;
@@ -178,9 +227,9 @@ static void refused_input_leaves_the_builder_as_it_was(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(faces_are_classified_at_any_scale),
-                                       cmocka_unit_test(closed_surfaces_never_leak),
-                                       cmocka_unit_test(batches_join_alike_on_any_threads),
-                                       cmocka_unit_test(refused_input_leaves_the_builder_as_it_was)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faces_are_classified_at_any_scale), cmocka_unit_test(closed_surfaces_never_leak),
+        cmocka_unit_test(batches_join_alike_on_any_threads), cmocka_unit_test(triangles_keep_their_ids_and_planes),
+        cmocka_unit_test(refused_input_leaves_the_builder_as_it_was)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,8 @@
 #include "geom/bounds.h"
 #include "scene/builder.h"
 
+enum { PV_BATCH_FACES = 8192 };
+
 typedef struct {
     pv_primitive shape, normals;
     int32_t face;
@@ -35,7 +37,8 @@ typedef struct {
 // Indices count within the batch. Those of added vertices and their normals start after the builder's own.
 typedef struct {
     uint32_t first_face, end_face;
-    bool plain; // every face is a sound triangle, so the builder's corners serve as they are and the arrays are empty
+    bool plain; // every face is a triangle, so the builder's corners serve, and the only array is `dropped`
+    PV_ARRAY(uint32_t) dropped; // those without area, counted from `first_face`
     pv_bounds bounds;
     uint32_t kind_counts[PV_FACE_KINDS];
     PV_ARRAY(pv_batch_primitive) primitives;
@@ -51,10 +54,15 @@ typedef struct {
 
 // Fills in a batch that is zero but for its faces. The builder's optional arrays are empty or whole, and its
 // `normals` are the scene's: of unit length, after a zero one.
-void pv_batch_judge(pv_batch *batch, const pv_builder *builder, pv_fill_rule fill_rule);
+void pv_batch_judge(pv_batch *batch, const pv_builder *builder, const pv_scene *scene);
 
 // Writes a batch into the scene's tables, with its planes. The scene's vertices are in the local frame already.
 void pv_batch_place(const pv_batch *batch, const pv_builder *builder, pv_scene *scene);
+
+static inline size_t pv_batch_primitive_count(const pv_batch *batch)
+{
+    return batch->plain ? batch->end_face - batch->first_face - batch->dropped.count : batch->primitives.count;
+}
 
 static inline uint32_t pv_face_start(const pv_builder *builder, uint32_t face)
 {

@@ -5,8 +5,7 @@
 #include "base/parallel.h"
 #include "geom/triangulate.h"
 #include "scene/batch.h"
-
-enum { BATCH_FACES = 8192, BATCH_VERTICES = 65536 };
+#include "scene/triangles.h"
 
 typedef struct {
     pv_builder *builder;
@@ -62,9 +61,9 @@ static bool judge_job(void *context, size_t index, int worker)
     (void)worker;
     commit_state *commit = context;
     pv_batch *batch = &commit->batches[index];
-    batch->first_face = (uint32_t)(index * BATCH_FACES);
-    batch->end_face = index + 1 < commit->batch_count ? batch->first_face + BATCH_FACES : commit->scene->face_count;
-    pv_batch_judge(batch, commit->builder, commit->scene->fill_rule);
+    batch->first_face = (uint32_t)(index * PV_BATCH_FACES);
+    batch->end_face = index + 1 < commit->batch_count ? batch->first_face + PV_BATCH_FACES : commit->scene->face_count;
+    pv_batch_judge(batch, commit->builder, commit->scene);
     return batch->status == PV_OK;
 }
 
@@ -95,7 +94,7 @@ static pv_status tally(commit_state *commit, pv_error *error)
             return pv_fail_triangulation(error, batch->status, batch->failed_face);
         }
         batch->before = *total;
-        total->primitives += batch->plain ? batch->end_face - batch->first_face : batch->primitives.count;
+        total->primitives += pv_batch_primitive_count(batch);
         total->polygons += batch->polygons.count;
         total->rings += batch->ring_ends.count;
         total->corners += batch->corners.count;
@@ -118,20 +117,20 @@ static pv_status tally(commit_state *commit, pv_error *error)
 }
 
 // The local frame is exact within the scene's bounds, but may round a corner that adds no area to its face.
-static bool keep_rounded_vertices(const pv_scene *scene, pv_builder *builder)
+// Then the builder keeps the vertices as they were given.
+static bool localize_vertices(pv_scene *scene, pv_builder *builder)
 {
-    size_t count = builder->vertices.count;
-    size_t exact = 0;
-    for (const pv_vec3 *vertex = scene->vertices; exact < count; vertex++, exact++) {
-        if (!pv_vec3_equal(pv_to_world(scene, pv_to_local(scene, *vertex)), *vertex)) {
-            break;
-        }
-    }
-    if (exact == count) {
+    size_t count = scene->input_vertex_count;
+    size_t moved = pv_triangle_kernels_of(scene)->localize(scene);
+    if (moved == count) {
         return true;
     }
-    builder->vertices.items = malloc(count * sizeof(pv_vec3));
-    return builder->vertices.items && memcpy(builder->vertices.items, scene->vertices, count * sizeof(pv_vec3));
+    pv_vec3 *given = builder->vertices.items = malloc(count * sizeof(pv_vec3));
+    for (size_t i = 0; given && i < count; i++) {
+        given[i] = i < moved ? pv_to_world(scene, scene->vertices[i]) : scene->vertices[i];
+        scene->vertices[i] = pv_to_local(scene, given[i]);
+    }
+    return given != NULL;
 }
 
 static bool take_from_builder(pv_scene *scene, pv_builder *builder, size_t added)
@@ -165,7 +164,7 @@ static bool take_from_builder(pv_scene *scene, pv_builder *builder, size_t added
     builder->textures = (pv_textures){0};
     memcpy(scene->labels, builder->labels, sizeof scene->labels);
     memset(builder->labels, 0, sizeof builder->labels);
-    return keep_rounded_vertices(scene, builder);
+    return localize_vertices(scene, builder);
 }
 
 static void *new_table(size_t count, size_t item_size, bool *whole)
@@ -182,7 +181,7 @@ static bool make_tables(commit_state *commit)
     scene->primitive_count = (uint32_t)total.primitives;
     scene->polygon_count = (uint32_t)total.polygons;
     scene->quadric_count = (uint32_t)total.quadrics;
-    bool plain = commit->batch_count > 0;
+    bool plain = commit->batch_count > 0 && total.primitives == scene->face_count;
     for (size_t i = 0; i < commit->batch_count; i++) {
         plain = plain && commit->batches[i].plain;
     }
@@ -220,18 +219,6 @@ static void join_ranges(commit_state *commit)
     if (scene->face_primitives) {
         scene->face_primitives[scene->face_count] = scene->primitive_count;
     }
-}
-
-static bool localize_job(void *context, size_t index, int worker)
-{
-    (void)worker;
-    const pv_scene *scene = context;
-    size_t end = (index + 1) * BATCH_VERTICES;
-    end = end < scene->input_vertex_count ? end : scene->input_vertex_count;
-    for (size_t i = index * BATCH_VERTICES; i < end; i++) {
-        scene->vertices[i] = pv_to_local(scene, scene->vertices[i]);
-    }
-    return true;
 }
 
 static bool place_job(void *context, size_t index, int worker)
@@ -277,8 +264,6 @@ static pv_status fill_scene(commit_state *commit, pv_error *error)
         return pv_fail_memory(error);
     }
     join_ranges(commit);
-    pv_parallel_for(commit->threads, (scene->input_vertex_count + BATCH_VERTICES - 1) / BATCH_VERTICES, localize_job,
-                    scene);
     pv_parallel_for(commit->threads, commit->batch_count, place_job, commit);
     bound_quadrics(scene);
     return pv_map_textures(scene, commit->builder, corners) ? PV_OK : pv_fail_memory(error);
@@ -289,7 +274,7 @@ static pv_scene *make_scene(pv_builder *builder, pv_scene_options options, pv_er
     commit_state commit = {.builder = builder,
                            .scene = calloc(1, sizeof(pv_scene)),
                            .threads = options.threads,
-                           .batch_count = (builder->face_ends.count + BATCH_FACES - 1) / BATCH_FACES};
+                           .batch_count = (builder->face_ends.count + PV_BATCH_FACES - 1) / PV_BATCH_FACES};
     commit.batches = calloc(commit.batch_count + 1, sizeof(pv_batch));
     pv_status status = commit.scene && commit.batches ? PV_OK : pv_fail_memory(error);
     if (!status) {
@@ -299,6 +284,7 @@ static pv_scene *make_scene(pv_builder *builder, pv_scene_options options, pv_er
     }
     for (size_t i = 0; commit.batches && i < commit.batch_count; i++) {
         pv_batch *batch = &commit.batches[i];
+        free(batch->dropped.items);
         free(batch->primitives.items);
         free(batch->polygons.items);
         free(batch->ring_ends.items);

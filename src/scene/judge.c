@@ -4,6 +4,7 @@
 #include "geom/ring.h"
 #include "geom/triangulate.h"
 #include "scene/outline.h"
+#include "scene/triangles.h"
 
 typedef struct {
     const pv_builder *builder;
@@ -199,17 +200,24 @@ static bool add_quadric(face_judge *judge, const pv_curved_face *face, pv_face_k
 
 // ---- The common faces, quickly
 
-static inline bool is_sound_triangle(const pv_vec3 *vertices, const uint32_t *corners)
+static inline bool has_area(const pv_vec3 *vertices, const uint32_t *corners)
 {
+    pv_vec3 at[3] = {vertices[corners[0]], vertices[corners[1]], vertices[corners[2]]};
     pv_vec3 normal;
-    const pv_vec3 *a = &vertices[corners[0]];
-    const pv_vec3 *b = &vertices[corners[1]];
-    const pv_vec3 *c = &vertices[corners[2]];
-    if (pv_triangle_normal_quick(a, b, c, &normal)) {
+    if (pv_triangle_normal_quick(&at[0], &at[1], &at[2], &normal)) {
         return true;
     }
-    double size = pv_sum_norm(pv_triangle_normal_exact(a, b, c));
-    return size > 0x1p-600 && size < 0x1p600;
+    double reach = 0;
+    for (int k = 0; k < 3; k++) {
+        if (pv_vec3_equal(at[k], at[(k + 1) % 3]) || !pv_vec3_is_finite(at[k])) {
+            return false;
+        }
+        reach = pv_max_norm(at[k]) > reach ? pv_max_norm(at[k]) : reach;
+    }
+    for (int k = 0; k < 3; k++) {
+        at[k] = pv_scale(at[k], pv_unit_scale(reach / 2)); // keeps the products in range
+    }
+    return pv_sum_norm(pv_triangle_normal(&at[0], &at[1], &at[2])) > 0;
 }
 
 // Whether the quad is clearly convex, seen along Newell's normal. If so, says whether it is planar.
@@ -237,25 +245,37 @@ static bool is_sound_quad(const pv_vec3 *vertices, const uint32_t *corners, pv_f
     return true;
 }
 
-static bool is_plain(pv_batch *batch, const pv_builder *builder)
+static bool are_all_triangles(const pv_batch *batch, const pv_builder *builder)
+{
+    const uint32_t *ends = builder->face_ends.items + batch->first_face;
+    uint32_t start = pv_face_start(builder, batch->first_face);
+    uint32_t differences = 0;
+    for (uint32_t i = 0; i < batch->end_face - batch->first_face; i++) {
+        differences |= *ends++ ^ (start + 3 * i + 3);
+    }
+    return differences == 0;
+}
+
+static void judge_plain(pv_batch *batch, const pv_builder *builder, const pv_scene *scene)
 {
     const pv_vec3 *vertices = builder->vertices.items;
-    pv_bounds bounds = batch->bounds;
-    uint32_t start = pv_face_start(builder, batch->first_face);
-    for (uint32_t face = batch->first_face; face < batch->end_face; face++, start += 3) {
-        if (builder->face_ends.items[face] != start + 3) {
-            return false;
+    const pv_primitive *triangles =
+        (const pv_primitive *)(builder->corners.items + pv_face_start(builder, batch->first_face));
+    uint32_t doubtful[PV_BATCH_FACES];
+    size_t count = pv_triangle_kernels_of(scene)->survey(vertices, triangles, batch->end_face - batch->first_face,
+                                                         &batch->bounds, doubtful);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *corners = triangles[doubtful[i]].vertex;
+        if (has_area(vertices, corners)) {
+            for (int k = 0; k < 3; k++) {
+                pv_bounds_add(&batch->bounds, vertices[corners[k]]);
+            }
+        } else if (!PV_PUSH(batch->dropped, doubtful[i])) {
+            batch->status = PV_ERROR_MEMORY;
         }
-        const uint32_t *corners = builder->corners.items + start;
-        if (!is_sound_triangle(vertices, corners)) {
-            return false;
-        }
-        pv_bounds_add(&bounds, vertices[corners[0]]);
-        pv_bounds_add(&bounds, vertices[corners[1]]);
-        pv_bounds_add(&bounds, vertices[corners[2]]);
     }
-    batch->bounds = bounds;
-    return true;
+    batch->kind_counts[PV_FACE_TRIANGLE] = (uint32_t)pv_batch_primitive_count(batch);
+    batch->kind_counts[PV_FACE_DEGENERATE] = (uint32_t)batch->dropped.count;
 }
 
 // ---- A batch
@@ -278,7 +298,7 @@ static bool judge_face(face_judge *judge, pv_face_kind *kind)
     if (judge->next_hole == first_hole) {
         const uint32_t *corners = builder->corners.items + start;
         *kind = PV_FACE_TRIANGLE;
-        if ((end - start == 3 && is_sound_triangle(builder->vertices.items, corners)) ||
+        if ((end - start == 3 && has_area(builder->vertices.items, corners)) ||
             (end - start == 4 && is_sound_quad(builder->vertices.items, corners, kind))) {
             pv_corner first = pv_corner_at(builder, start);
             pv_corner third = pv_corner_at(builder, start + 2);
@@ -308,19 +328,23 @@ static void add_corners_to_bounds(pv_batch *batch, const pv_builder *builder)
     batch->bounds = bounds;
 }
 
-void pv_batch_judge(pv_batch *batch, const pv_builder *builder, pv_fill_rule fill_rule)
+void pv_batch_judge(pv_batch *batch, const pv_builder *builder, const pv_scene *scene)
 {
     batch->bounds = pv_bounds_empty();
-    face_judge judge = {.builder = builder, .batch = batch, .fill_rule = fill_rule};
+    face_judge judge = {.builder = builder, .batch = batch, .fill_rule = scene->fill_rule};
     judge.next_hole = pv_count_below(builder->holes.items, builder->holes.count, sizeof(pv_hole),
                                      pv_face_start(builder, batch->first_face));
     judge.next_curved =
         pv_count_below(builder->curved.items, builder->curved.count, sizeof(pv_curved_face), batch->first_face);
     bool has_holes = judge.next_hole < builder->holes.count &&
                      builder->holes.items[judge.next_hole].corner < pv_face_start(builder, batch->end_face);
-    batch->plain = !has_holes && is_plain(batch, builder);
+    batch->plain = !has_holes && are_all_triangles(batch, builder);
     if (batch->plain) {
-        batch->kind_counts[PV_FACE_TRIANGLE] = batch->end_face - batch->first_face;
+        judge_plain(batch, builder, scene);
+        return;
+    }
+    if (!PV_RESERVE(batch->primitives, 2 * (size_t)(batch->end_face - batch->first_face))) {
+        batch->status = PV_ERROR_MEMORY;
         return;
     }
     for (judge.face = batch->first_face; judge.face < batch->end_face; judge.face++) {

@@ -8,10 +8,14 @@ static void read_ring(pv_outline *outline, const pv_builder *builder, uint32_t s
     pv_vec3 *points = outline->points.items;
     size_t first = outline->points.count;
     size_t count = first;
+    pv_vec3 before = {{NAN, NAN, NAN}};
     for (uint32_t i = start; i < end; i++) {
-        outline->corners.items[count] = pv_corner_at(builder, i);
-        points[count] = pv_scale(builder->vertices.items[outline->corners.items[count].vertex], outline->scale);
-        count += count == first || !pv_vec3_equal(points[count], points[count - 1]);
+        pv_corner corner = pv_corner_at(builder, i);
+        pv_vec3 point = pv_scale(builder->vertices.items[corner.vertex], outline->scale);
+        outline->corners.items[count] = corner;
+        points[count] = point;
+        count += !pv_vec3_equal(point, before);
+        before = point;
     }
     count -= count > first + 1 && pv_vec3_equal(points[count - 1], points[first]);
     if (count >= first + 3) {
@@ -23,7 +27,7 @@ static void read_ring(pv_outline *outline, const pv_builder *builder, uint32_t s
 // Sets `scale` and `smooth`. False when a corner is not finite.
 static bool survey_corners(pv_outline *outline, const pv_builder *builder, uint32_t start, uint32_t end)
 {
-    double reach = 0;
+    pv_bounds bounds = pv_bounds_empty();
     outline->smooth = builder->corner_normals.count > 0;
     for (uint32_t i = start; i < end; i++) {
         pv_corner corner = pv_corner_at(builder, i);
@@ -31,10 +35,10 @@ static bool survey_corners(pv_outline *outline, const pv_builder *builder, uint3
         if (!pv_vec3_is_finite(position)) {
             return false;
         }
-        reach = pv_max_norm(position) > reach ? pv_max_norm(position) : reach;
+        pv_bounds_add(&bounds, position);
         outline->smooth = outline->smooth && pv_has_direction(builder->normals.items[corner.normal]);
     }
-    outline->scale = pv_unit_scale(reach / 2);
+    outline->scale = pv_unit_scale(pv_bounds_reach(bounds) / 2);
     return true;
 }
 

@@ -1,19 +1,8 @@
 // Placing a judged batch in the scene's tables: its indices move past the batches before it, its geometry moves to
 // the local frame, and each primitive gets its plane.
 
-#include "geom/ring.h"
 #include "scene/batch.h"
-
-static inline pv_plane triangle_plane(const pv_vec3 *vertices, const uint32_t *corners)
-{
-    const pv_vec3 *first = &vertices[corners[0]];
-    pv_vec3 normal = pv_triangle_normal(first, &vertices[corners[1]], &vertices[corners[2]]);
-    if (pv_sum_norm(normal) < 0x1p-1000) {
-        normal = pv_vec3_make(0, 0, 1); // so small beside the scene that its area underflows
-    }
-    normal = pv_standard_normal(normal);
-    return (pv_plane){normal, pv_dot(normal, *first)};
-}
+#include "scene/triangles.h"
 
 // Puts the plane halfway between the corners that lie farthest out on either side.
 static void fit_polygon(pv_scene *scene, uint32_t primitive, pv_polygon *polygon, pv_vec3 normal)
@@ -42,28 +31,41 @@ static pv_primitive all_normals_or_none(const pv_scene *scene, pv_primitive norm
     return normals;
 }
 
-static void place_plain(const pv_batch *batch, const pv_builder *builder, pv_scene *scene)
+// Faces that are one triangle each, and that become the primitives from `first` on.
+static void place_run(const pv_builder *builder, pv_scene *scene, uint32_t first_face, size_t count, size_t first)
 {
-    size_t first = batch->before.primitives;
-    size_t count = batch->end_face - batch->first_face;
     // The builder has no corners left when the scene took them over.
     if (builder->corners.items) {
-        uint32_t start = pv_face_start(builder, batch->first_face);
+        uint32_t start = pv_face_start(builder, first_face);
         memcpy(scene->primitives + first, builder->corners.items + start, count * sizeof(pv_primitive));
         if (scene->normals) {
             memcpy(scene->triangle_normals + first, builder->corner_normals.items + start,
                    count * sizeof(pv_primitive));
         }
     }
-    for (size_t i = first; i < first + count; i++) {
-        scene->planes[i] = triangle_plane(scene->vertices, scene->primitives[i].vertex);
+    for (size_t i = 0; scene->primitive_faces && i < count; i++) {
+        scene->primitive_faces[first + i] = (int32_t)(first_face + i);
+        scene->face_primitives[first_face + i] = (uint32_t)(first + i);
     }
+}
+
+static void place_plain(const pv_batch *batch, const pv_builder *builder, pv_scene *scene)
+{
+    size_t first = batch->before.primitives;
+    size_t next = first;
+    uint32_t face = batch->first_face;
+    for (size_t i = 0; i < batch->dropped.count; i++) {
+        uint32_t dropped = batch->first_face + batch->dropped.items[i];
+        place_run(builder, scene, face, dropped - face, next);
+        next += dropped - face;
+        scene->face_primitives[dropped] = (uint32_t)next;
+        face = dropped + 1;
+    }
+    place_run(builder, scene, face, batch->end_face - face, next);
+    size_t count = pv_batch_primitive_count(batch);
+    pv_triangle_kernels_of(scene)->set_planes(scene, first, count);
     for (size_t i = first; scene->normals && i < first + count; i++) {
         scene->triangle_normals[i] = all_normals_or_none(scene, scene->triangle_normals[i]);
-    }
-    for (size_t i = 0; scene->primitive_faces && i < count; i++) {
-        scene->primitive_faces[first + i] = (int32_t)(batch->first_face + i);
-        scene->face_primitives[batch->first_face + i] = (uint32_t)(first + i);
     }
 }
 
@@ -76,23 +78,18 @@ static pv_primitive renumber(pv_primitive indices, size_t first_added, const pv_
     return indices;
 }
 
-static void place_primitive(const pv_batch *batch, const pv_builder *builder, pv_scene *scene, size_t index)
+// Comes after the triangles' planes.
+static void place_whole_face(const pv_batch *batch, pv_scene *scene, uint32_t primitive)
 {
-    const pv_batch_primitive *judged = &batch->primitives.items[index];
-    uint32_t primitive = (uint32_t)(batch->before.primitives + index);
     pv_primitive *shape = &scene->primitives[primitive];
-    *shape = judged->shape;
-    if (pv_is_triangle(*shape)) {
-        *shape = renumber(*shape, scene->input_vertex_count, batch);
-        scene->planes[primitive] = triangle_plane(scene->vertices, shape->vertex);
-    } else if (shape->vertex[2] == PV_POLYGON_MARK) {
+    if (shape->vertex[2] == PV_POLYGON_MARK) {
         const pv_batch_polygon *source = &batch->polygons.items[shape->vertex[0]];
         shape->vertex[0] += (uint32_t)batch->before.polygons;
         pv_polygon *polygon = &scene->polygons[shape->vertex[0]];
         *polygon = source->polygon;
         polygon->first_ring += (uint32_t)batch->before.rings;
         fit_polygon(scene, primitive, polygon, source->normal);
-    } else {
+    } else if (shape->vertex[2] == PV_QUADRIC_MARK) {
         pv_quadric quadric = batch->quadrics.items[shape->vertex[0]];
         quadric.base = pv_to_local(scene, quadric.base);
         quadric.radius *= scene->scale;
@@ -101,6 +98,14 @@ static void place_primitive(const pv_batch *batch, const pv_builder *builder, pv
         scene->quadrics[shape->vertex[0]] = quadric;
         scene->planes[primitive] = (pv_plane){{{0, 0, 0}}, 0};
     }
+}
+
+static void place_primitive(const pv_batch *batch, const pv_builder *builder, pv_scene *scene, size_t index)
+{
+    const pv_batch_primitive *judged = &batch->primitives.items[index];
+    size_t primitive = batch->before.primitives + index;
+    scene->primitives[primitive] =
+        pv_is_triangle(judged->shape) ? renumber(judged->shape, scene->input_vertex_count, batch) : judged->shape;
     if (scene->normals) {
         scene->triangle_normals[primitive] =
             all_normals_or_none(scene, renumber(judged->normals, builder->normals.count, batch));
@@ -135,6 +140,10 @@ void pv_batch_place(const pv_batch *batch, const pv_builder *builder, pv_scene *
     }
     for (size_t i = 0; i < batch->primitives.count; i++) {
         place_primitive(batch, builder, scene, i);
+    }
+    pv_triangle_kernels_of(scene)->set_planes(scene, batch->before.primitives, batch->primitives.count);
+    for (size_t i = 0; i < batch->primitives.count; i++) {
+        place_whole_face(batch, scene, (uint32_t)(batch->before.primitives + i));
     }
     size_t next = 0;
     for (uint32_t face = batch->first_face; scene->face_primitives && face < batch->end_face; face++) {
