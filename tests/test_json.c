@@ -57,15 +57,20 @@ static bool leave(void *context, const pv_json_path *path, const char *place)
     return true;
 }
 
-static void expect(const char *text, int entered_depth, const char *expected)
+static bool transcribe(const char *text, transcript *out)
 {
     pv_bytes bytes = {calloc(strlen(text) + PV_INPUT_PADDING, 1), strlen(text), 0};
     memcpy(bytes.items, text, bytes.count);
-    transcript out = {.entered_depth = entered_depth};
-    pv_reader reader = pv_reader_make("f", "f", &bytes, NULL, &out.error);
-    bool success = pv_json_read(&reader, &(pv_json_visitor){choose, take, leave, &out});
+    pv_reader reader = pv_reader_make("f", "f", &bytes, NULL, &out->error);
+    bool success = pv_json_read(&reader, &(pv_json_visitor){choose, take, leave, out});
     free(bytes.items);
-    assert_string_equal(success ? out.text : out.error.message, expected);
+    return success;
+}
+
+static void expect(const char *text, int entered_depth, const char *expected)
+{
+    transcript out = {.entered_depth = entered_depth};
+    assert_string_equal(transcribe(text, &out) ? out.text : out.error.message, expected);
 }
 
 static void values_are_gathered_entered_or_skipped(void **state)
@@ -81,8 +86,37 @@ static void files_as_programs_save_them_are_read(void **state)
     (void)state;
     expect("\xef\xbb\xbf[1]\r\n[2]\r\n35\x1a", 0, "@0=1( #1 ) @1=1( #2 ) @2=#35 ");
     expect("NaN 7777777 5", 0, "@0=n0 @1=#7.77778e+06 @2=#5 ");
+    expect("[Infinity,-Infinity,\"Infinity\",1,NaN]", 0, "@0=5( n0 n0 'Infinity' #1 n0 ) ");
+    expect("[\"a\\u0000b\"]", 0, "@0=1( 'a\ufffdb' ) ");
     expect("[0,7,123456,99999,-5,1.5,2E1,12345678]", 0, "@0=8( #0 #7 #123456 #99999 #-5 #1.5 #20 #1.23457e+07 ) ");
     expect("[\"NaN \\\" NaN\", NaN,NaN, 1, \"\xe9\"]", 0, "@0=5( 'NaN \" NaN' n0 n0 #1 '\xe9' ) ");
+}
+
+// A form feed is a blank to yajl alone, so after each bracket it keeps the shortcut for numbers out.
+static void nests_of_numbers_read_as_yajl_reads_them(void **state)
+{
+    (void)state;
+    static const char *const tokens[] = {"[", "[",  "[", "]",     "]",    "]",           "],[",       ",",
+                                         ",", " ",  "7", "0,",    "-1.5", "2e3,",        "123456789", "01",
+                                         "-", "1.", "e", "null,", "{}",   "\"[1\\\"[2\""};
+    uint64_t seed = 1;
+    int accepted = 0;
+    for (int round = 0; round < 200000; round++) {
+        transcript texts[2] = {{.text = "["}, {.text = "[\f"}};
+        for (int i = random_below(&seed, 9); i >= 0; i--) {
+            const char *token = i ? tokens[random_below(&seed, PV_LENGTH(tokens))] : "]";
+            WRITE(&texts[0], "%s", token);
+            WRITE(&texts[1], "%s%s", token, token[strlen(token) - 1] == '[' ? "\f" : "");
+        }
+        transcript ours = {.entered_depth = round % 3};
+        transcript theirs = ours;
+        bool success = transcribe(texts[1].text, &theirs);
+        if (transcribe(texts[0].text, &ours) != success || (success && strcmp(ours.text, theirs.text) != 0)) {
+            fail_msg("%s gives \"%s\", not \"%s\"", texts[0].text, ours.text, theirs.text);
+        }
+        accepted += success;
+    }
+    assert_true(accepted > 20000);
 }
 
 static void messages_name_the_line_and_the_cause(void **state)
@@ -101,6 +135,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_gathered_entered_or_skipped),
         cmocka_unit_test(files_as_programs_save_them_are_read),
+        cmocka_unit_test(nests_of_numbers_read_as_yajl_reads_them),
         cmocka_unit_test(messages_name_the_line_and_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
-// yajl finds the tokens and checks the grammar. It gets the text in one piece, so most strings point into the file.
+// yajl finds the tokens and checks the grammar. It gets the text in long pieces, so most strings point into the file.
+// But a model is mostly nests of numbers, which are read here, several times as fast; yajl is told only their outline.
 
 #include "formats/json.h"
 
@@ -15,6 +16,8 @@ typedef struct {
     yajl_handle parser;
     const char *piece; // where in the file the text that yajl is reading starts
     size_t piece_length;
+    bool is_muted;          // yajl is catching up
+    const char *last_array; // its bracket
 
     pv_json_path path;
     int depth;             // open arrays and objects; beyond the path's, they are skipped or gathered
@@ -119,10 +122,10 @@ static inline pv_json *add_node(json_walk *walk, pv_json_kind kind, const char *
     return node;
 }
 
-static int on_constant(json_walk *walk, pv_json_kind kind, double number)
+static inline bool add_constant(json_walk *walk, pv_json_kind kind, const char *place, double number)
 {
     if (start_value(walk, kind)) {
-        pv_json *node = add_node(walk, kind, current_place(walk), 0);
+        pv_json *node = add_node(walk, kind, place, 0);
         if (!node) {
             return false;
         }
@@ -133,12 +136,13 @@ static int on_constant(json_walk *walk, pv_json_kind kind, double number)
 
 static int on_null(void *context)
 {
-    return on_constant(context, PV_JSON_NULL, 0);
+    json_walk *walk = context;
+    return walk->is_muted || add_constant(walk, PV_JSON_NULL, current_place(walk), 0);
 }
 
 static int on_boolean(void *context, int truth)
 {
-    return on_constant(context, PV_JSON_BOOLEAN, truth != 0);
+    return add_constant(context, PV_JSON_BOOLEAN, current_place(context), truth != 0);
 }
 
 // Most numbers are indices. With the length known, all the digits are added up at once, and no branch depends on it.
@@ -148,18 +152,13 @@ static inline bool parse_short_index(const char *text, size_t length, double *nu
     if (digits & PV_EACH_BYTE * 0xf0) { // a sign, a point or an exponent
         return false;
     }
-    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ffU;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffffU;
-    *number = (uint32_t)(digits * 10000 + (digits >> 32));
+    *number = pv_sum_of_digits(digits);
     return true;
 }
 
-static int on_number(void *context, const char *text, size_t length)
+static inline bool add_number(json_walk *walk, const char *text, size_t length)
 {
-    json_walk *walk = context;
     if (start_value(walk, PV_JSON_NUMBER)) {
-        // yajl copies a number that starts or ends a piece.
-        text = is_in_file(walk, text) ? text : walk->piece + used_of_piece(walk) - length;
         pv_json *node = add_node(walk, PV_JSON_NUMBER, text, length);
         if (!node) {
             return false;
@@ -169,6 +168,13 @@ static int on_number(void *context, const char *text, size_t length)
         }
     }
     return end_value(walk);
+}
+
+static int on_number(void *context, const char *text, size_t length)
+{
+    json_walk *walk = context;
+    // yajl copies a number that starts or ends a piece.
+    return add_number(walk, is_in_file(walk, text) ? text : walk->piece + used_of_piece(walk) - length, length);
 }
 
 // Makes a string last. yajl decodes those with escapes into a buffer that it reuses; they never grow by that.
@@ -185,7 +191,13 @@ static bool keep_text(json_walk *walk, pv_word *word)
     if (!store->items) {
         return pv_allocated(walk->reader, false);
     }
-    word->start = memcpy(store->items + store->count, word->start, word->length);
+    // C strings could not hold a NUL, so it becomes U+FFFD, in half the room of its escape.
+    char *start = store->items + store->count;
+    char *to = start;
+    for (const char *at = word->start; at < word->start + word->length; at++) {
+        to = *at ? mempcpy(to, at, 1) : mempcpy(to, "\ufffd", strlen("\ufffd"));
+    }
+    *word = (pv_word){start, (size_t)(to - start)};
     store->count += word->length;
     return true;
 }
@@ -218,11 +230,10 @@ static int on_key(void *context, const unsigned char *text, size_t length)
     return keep_text(walk, &walk->path.steps[walk->depth].key);
 }
 
-static inline int on_open(json_walk *walk, pv_json_kind kind)
+static inline bool open_value(json_walk *walk, pv_json_kind kind, const char *place)
 {
     if (walk->depth == PV_JSON_MAX_DEPTH) {
-        return PV_READER_REFUSE(walk->reader, current_place(walk), "brackets nest deeper than the limit of %d",
-                                PV_JSON_MAX_DEPTH);
+        return PV_READER_REFUSE(walk->reader, place, "brackets nest deeper than the limit of %d", PV_JSON_MAX_DEPTH);
     }
     bool gathered = start_value(walk, kind);
     walk->open[++walk->depth] = walk->nodes.count;
@@ -231,28 +242,29 @@ static inline int on_open(json_walk *walk, pv_json_kind kind)
         walk->path.steps[walk->depth].key = (pv_word){0};
         walk->path.steps[walk->depth].index = 0;
     }
-    return !gathered || add_node(walk, kind, current_place(walk), 0);
+    return !gathered || add_node(walk, kind, place, 0);
 }
 
 static int on_array(void *context)
 {
-    return on_open(context, PV_JSON_ARRAY);
+    json_walk *walk = context;
+    walk->last_array = current_place(walk);
+    return walk->is_muted || open_value(walk, PV_JSON_ARRAY, walk->last_array);
 }
 
 static int on_object(void *context)
 {
-    return on_open(context, PV_JSON_OBJECT);
+    return open_value(context, PV_JSON_OBJECT, current_place(context));
 }
 
-static int on_close(void *context)
+static inline bool close_value(json_walk *walk, const char *place)
 {
-    json_walk *walk = context;
     int depth = walk->depth--;
     if (depth == walk->path.depth) {
         const pv_json_visitor *visitor = walk->visitor;
         walk->path.depth--;
         walk->choice = PV_JSON_ENTER;
-        if (visitor->leave && !visitor->leave(visitor->context, &walk->path, current_place(walk))) {
+        if (visitor->leave && !visitor->leave(visitor->context, &walk->path, place)) {
             return false;
         }
     } else if (walk->choice == PV_JSON_GATHER) {
@@ -261,25 +273,107 @@ static int on_close(void *context)
     return end_value(walk);
 }
 
-// ---- Feeding the parser
-
-// The first NaN outside a string, or else `end`. `at` is outside one.
-static const char *find_nan(const char *at, const char *end)
+static int on_close(void *context)
 {
-    bool quoted = false;
-    for (const char *nan = at; (nan = memchr(nan, 'N', (size_t)(end - nan))); nan++) {
-        if (end - nan < 3 || memcmp(nan, "NaN", 3) != 0) {
+    return close_value(context, current_place(context));
+}
+
+// ---- Nests of numbers
+
+static inline const char *after_space(const char *at)
+{
+    while (pv_is_gap(*at) && (pv_is_blank(*at) || pv_is_newline(*at))) {
+        at++;
+    }
+    return at;
+}
+
+// `at` itself unless a number starts there, as JSON spells them.
+static inline const char *after_number(const char *at)
+{
+    const char *first = at + (*at == '-');
+    const char *end = pv_after_digits(first);
+    if (end == first || (*first == '0' && end > first + 1)) {
+        return at;
+    }
+    int64_t exponent = 0;
+    return pv_parse_exponent(*end == '.' && pv_is_digit(end[1]) ? pv_after_digits(end + 1) : end, &exponent);
+}
+
+typedef struct {
+    const char *at;
+    bool is_after_value; // or else after a bracket that opens
+} nest_place;
+
+// Reads on inside the array that has just opened, up to its last bracket or anything but a number or an array.
+static bool read_nest(json_walk *walk, const char *end, nest_place *reached)
+{
+    int depth = walk->depth;
+    nest_place place = *reached;
+    for (bool success = true; success;) {
+        const char *at = after_space(place.at);
+        if (*at == ']' && walk->depth > depth && at < end) {
+            place = (nest_place){at + 1, true};
+            success = close_value(walk, at);
             continue;
         }
-        for (; at < nan; at++) {
+        if (place.is_after_value) {
+            at = *at == ',' ? after_space(at + 1) : end;
+        }
+        const char *next = *at == '[' ? at + 1 : after_number(at);
+        if (next == at || next > end) {
+            *reached = place;
+            return true;
+        }
+        place = (nest_place){next, *at != '['};
+        success = *at == '[' ? open_value(walk, PV_JSON_ARRAY, at) : add_number(walk, at, (size_t)(next - at));
+    }
+    return false;
+}
+
+// ---- Feeding the parser
+
+// Python's NaN, Infinity or -Infinity, if `at` is on its capital letter. `from` is where the text starts.
+static pv_word word_for_no_number(const char *from, const char *at, const char *end)
+{
+    size_t length = *at == 'N' ? strlen("NaN") : strlen("Infinity");
+    if ((size_t)(end - at) < length || memcmp(at, *at == 'N' ? "NaN" : "Infinity", length) != 0) {
+        return (pv_word){end, 0};
+    }
+    size_t sign = at > from && at[-1] == '-';
+    return (pv_word){at - sign, length + sign};
+}
+
+// The search for those words, which keeps the next place of each capital.
+typedef struct {
+    const char *end, *next[2];
+} word_search;
+
+// The first of them outside a string, or else an empty word at the end. `from` is outside one.
+static pv_word find_no_number(word_search *search, const char *from)
+{
+    bool quoted = false;
+    for (const char *at = from, *onward = from;;) {
+        for (int i = 0; i < 2; i++) {
+            if (!search->next[i] || search->next[i] < onward) {
+                const char *found = memchr(onward, "NI"[i], (size_t)(search->end - onward));
+                search->next[i] = found ? found : search->end;
+            }
+        }
+        const char *capital = search->next[search->next[1] < search->next[0]];
+        if (capital == search->end) {
+            return (pv_word){capital, 0};
+        }
+        pv_word word = word_for_no_number(from, capital, search->end);
+        for (; word.length > 0 && at < capital; at++) {
             quoted ^= *at == '"';
             at += quoted && *at == '\\';
         }
-        if (!quoted) {
-            return nan;
+        if (word.length > 0 && !quoted) {
+            return word;
         }
+        onward = capital + 1;
     }
-    return end;
 }
 
 static yajl_status feed(json_walk *walk, const char *place, const char *text, size_t length)
@@ -287,6 +381,55 @@ static yajl_status feed(json_walk *walk, const char *place, const char *text, si
     walk->piece = place;
     walk->piece_length = text == place ? length : 0;
     return yajl_parse(walk->parser, (const unsigned char *)text, length);
+}
+
+// The next bracket that seems to open a nest of numbers, though it may lie in a string. NULL for none.
+static const char *find_nest(const char *at, const char *end)
+{
+    for (; (at = memchr(at, '[', (size_t)(end - at))); at++) {
+        char first = *after_space(at + 1);
+        if (first == '[' || first == '-' || pv_is_digit(first)) {
+            break;
+        }
+    }
+    return at;
+}
+
+static const char *end_of_string(const char *at, const char *end)
+{
+    while (at < end && *at != '"') {
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    }
+    return at;
+}
+
+static yajl_status feed_around_nests(json_walk *walk, const char *at, const char *end)
+{
+    for (const char *from = at, *bracket = NULL; (bracket = find_nest(from, end));) {
+        yajl_status status = feed(walk, at, at, (size_t)(bracket + 1 - at));
+        if (status != yajl_status_ok) {
+            return status;
+        }
+        at = bracket + 1;
+        if (walk->last_array != bracket) {
+            from = end_of_string(at, end); // yajl goes over an unfinished string again with each piece
+            continue;
+        }
+        int depth = walk->depth;
+        nest_place reached = {at, false};
+        if (!read_nest(walk, end, &reached)) {
+            return yajl_status_client_canceled;
+        }
+        walk->is_muted = true;
+        for (; depth < walk->depth; depth++) {
+            feed(walk, at, "[", 1);
+        }
+        feed(walk, at, "null", reached.is_after_value ? 4 : 0);
+        walk->is_muted = false;
+        walk->last_array = NULL;
+        from = at = reached.at;
+    }
+    return feed(walk, at, at, (size_t)(end - at));
 }
 
 static void report_syntax(json_walk *walk)
@@ -321,11 +464,12 @@ static bool parse(json_walk *walk)
         return PV_READER_FAIL(reader, NULL, "the file is empty");
     }
     yajl_status status = yajl_status_ok;
+    word_search search = {.end = end};
     for (const char *at = reader->at; status == yajl_status_ok && at < end;) {
-        const char *nan = find_nan(at, end);
-        status = feed(walk, at, at, (size_t)(nan - at));
-        status = status == yajl_status_ok && nan < end ? feed(walk, nan, "null", 4) : status;
-        at = nan < end ? nan + 3 : end;
+        pv_word word = find_no_number(&search, at);
+        status = feed_around_nests(walk, at, word.start);
+        status = status == yajl_status_ok && word.length > 0 ? feed(walk, word.start, "null", 4) : status;
+        at = word.start + word.length;
     }
     if (status == yajl_status_error) {
         report_syntax(walk);

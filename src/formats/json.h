@@ -1,8 +1,8 @@
 // The one JSON reader. It streams: as each value starts, the visitor skips it, enters it, or has it gathered into a
 // small tree, in which the order of keys no longer matters. So a file of any size needs a tree of one feature at most.
 //
-// A file may hold several values in a row, as JSON Lines does. Python's NaN reads as null. Strings are not checked to
-// be UTF-8.
+// A file may hold several values in a row, as JSON Lines does. Python's NaN and Infinity read as null. Strings are
+// not checked to be UTF-8, and hold no NUL.
 
 #pragma once
 

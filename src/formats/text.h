@@ -54,6 +54,31 @@ static inline const char *pv_find_at_most(const char *at, unsigned char limit)
     }
 }
 
+// The top bit of each byte that is no digit.
+static inline uint64_t pv_non_digits(uint64_t bytes)
+{
+    uint64_t values = bytes ^ PV_EACH_BYTE * '0';
+    return (((values & PV_EACH_BYTE * 0x7f) + PV_EACH_BYTE * (0x80 - 10)) | values) & PV_EACH_BYTE * 0x80;
+}
+
+static inline const char *pv_after_digits(const char *at)
+{
+    for (;; at += 8) {
+        uint64_t found = pv_non_digits(pv_load_eight(at));
+        if (found) {
+            return at + __builtin_ctzll(found) / 8;
+        }
+    }
+}
+
+// The number whose eight decimal places are the bytes of `digits`, each from 0 to 9.
+static inline uint32_t pv_sum_of_digits(uint64_t digits)
+{
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ffU;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffffU;
+    return (uint32_t)(digits * 10000 + (digits >> 32));
+}
+
 static inline bool pv_is_blank(char c)
 {
     return c == ' ' || c == '\t';
