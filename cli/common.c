@@ -66,12 +66,17 @@ void print_message(const char *label, const char *text)
     fputc('\n', stderr);
 }
 
+void print_warnings(const cli_settings *settings, const pv_scene *scene)
+{
+    for (size_t i = 0; !settings->quiet && i < pv_scene_warning_count(scene); i++) {
+        print_message("warning: ", pv_scene_warning(scene, i));
+    }
+}
+
 pv_scene *load_scene(const cli_settings *settings, pv_error *error)
 {
     pv_scene *scene = pv_scene_load(settings->operands[0], &settings->scene, error);
-    for (size_t i = 0; scene && !settings->quiet && i < pv_scene_warning_count(scene); i++) {
-        print_message("warning: ", pv_scene_warning(scene, i));
-    }
+    print_warnings(settings, scene);
     return scene;
 }
 

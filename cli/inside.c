@@ -3,13 +3,13 @@
 #include "base/error.h"
 #include "common.h"
 #include "formats/geojson.h"
+#include "formats/load.h"
 #include "table_options.h"
 #include "watch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const cli_value PROPERTY_VALUE = {.read = read_text, .expected = "the name of a property of the features"};
 
@@ -25,26 +25,23 @@ typedef struct {
     pv_scene *scene;
 } shapes;
 
-// The content tells GeoJSON from a mesh. A pipe cannot be read again as a mesh, so it has to be GeoJSON.
+// The content tells GeoJSON from a mesh.
 static pv_status load_shapes(const cli_settings *settings, shapes *loaded, pv_error *error)
 {
     const char *path = settings->operands[0];
-    bool standard = strcmp(path, "-") == 0;
-    const char *name = standard ? "standard input" : path;
-    struct stat facts;
-    bool is_pipe = standard || (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode));
     pv_bytes bytes;
-    pv_status status = pv_input_read(path, name, PV_NAMED_BY_USER, &bytes, error);
-    bool is_geojson = status == PV_OK && (is_pipe || strcasestr(basename(path), ".geojson") || pv_is_geojson(&bytes));
-    if (is_geojson) {
+    pv_status status = pv_input_read(path, pv_input_name(path), PV_NAMED_BY_USER, &bytes, error);
+    if (status == PV_OK && !strcasestr(basename(path), ".geojson") && !pv_is_geojson(&bytes)) {
+        loaded->scene = pv_read_scene(&bytes, path, &settings->scene, error);
+        print_warnings(settings, loaded->scene);
+        return loaded->scene ? PV_OK : error->status;
+    }
+    if (status == PV_OK) {
         pv_polygon_options options = {.fill_rule = settings->scene.fill_rule};
-        loaded->regions = pv_read_geojson(&bytes, name, &options, error);
+        loaded->regions = pv_read_geojson(&bytes, pv_input_name(path), &options, error);
     }
     free(bytes.items);
-    if (status == PV_OK && !is_geojson) {
-        loaded->scene = load_scene(settings, error);
-    }
-    return loaded->regions || loaded->scene ? PV_OK : error->status;
+    return loaded->regions ? PV_OK : error->status;
 }
 
 // An open mesh is bad input here, where to the library it is a bad argument.
@@ -70,7 +67,7 @@ static pv_status run_inside(const cli_settings *settings, pv_error *error)
     if (find_table_files(settings, &files, error) != PV_OK || load_shapes(settings, &loaded, error) != PV_OK) {
         return error->status;
     }
-    pv_status status = loaded.scene ? check_closed(loaded.scene, settings->operands[0], error) : PV_OK;
+    pv_status status = loaded.scene ? check_closed(loaded.scene, pv_input_name(settings->operands[0]), error) : PV_OK;
     pv_inside_stats stats = {0};
     if (status == PV_OK) {
         pv_inside_options options = {settings->table.property, query_options(settings)};

@@ -108,6 +108,42 @@ class FileTest(unittest.TestCase):
         np.testing.assert_array_equal(self.picture(name)[16::32, 16::32] > 100, expected > 100)
 
 
+class LargeStlTest(FileTest):
+    """Files that pass through the reader's window many times."""
+
+    triangles = np.random.default_rng(1).uniform(-9, 9, (5000, 3, 3)).astype("f4")
+
+    def text(self):
+        loops = ("".join("vertex {} {} {}\n".format(*corner) for corner in one) for one in self.triangles.tolist())
+        facets = [f"facet normal 0 0 1\nouter loop\n{loop}endloop\nendfacet\n" for loop in loops]
+        return "".join(["solid a\n", *facets[:3000], "endsolid a\nsolid b\n", *facets[3000:], "endsolid b\n"])
+
+    def test_every_triangle_arrives(self):
+        a, b, c = self.triangles.astype(float).transpose(1, 0, 2)
+        area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+        binary = struct.pack("<80sI", b"solid", 5000) + b"".join(
+            bytes(12) + t.tobytes() + b"xy" for t in self.triangles
+        )
+        self.assert_model(binary, 5000, area, name="a.stl")
+        text = self.text()
+        commented = text.replace("endloop", "# endfacet\nendloop")
+        for form in (
+            text,
+            text.replace("\n", "\r\n").upper(),
+            text.replace("\n", " "),
+            text.replace(".", ","),
+            commented,
+        ):
+            self.assertEqual(self.assert_model(form, 5000, area, name="a.stl")["warnings"], [])
+
+    def test_a_late_fault_has_its_line(self):
+        lines = self.text().splitlines()
+        lines[33999] = "vertex 1 2 x"
+        self.assert_refused("\n".join(lines), 'a.stl:34000: expected a number, but found "x"', "a.stl")
+        lines[33999] = "vertex 1 2 nan"
+        self.assertIn("a.stl:34000: a vertex that is not finite", self.info("\n".join(lines), "a.stl")["warnings"][0])
+
+
 class GltfTest(FileTest):
     def test_modes_and_index_types_face_the_same_way(self):
         for mode, indices in {4: [0, 1, 2, 2, 1, 3], 5: [0, 1, 2, 3], 6: [0, 1, 3, 2]}.items():

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from table_command import POLYVIS, TableCommandTest
+from table_command import CUBE, POLYVIS, TableCommandTest
 
 INSIDE = "inside map.geojson -"
 POINTS = "x,y\n0.5,0.5\n1.5,1.5\n5,1\n8.5,0.5\n-1,0\n"
@@ -140,6 +140,30 @@ class InsideTest(TableCommandTest):
         self.assert_refused("inside cube.obj -", POINTS, 'no column is named "z"')
         self.write("open.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
         self.assert_refused("inside open.obj -", given, "open.obj: the surface is not closed")
+
+    def test_shapes_of_either_kind_on_standard_input(self):
+        self.write("points.csv", "x,y,z\n0.5,0.5,0.5\n2,0,0\n")
+        for mesh in (CUBE, gzip.compress(CUBE.encode())):
+            self.assertEqual(self.text("inside - points.csv", mesh), "x,y,z,inside\n0.5,0.5,0.5,1\n2,0,0,0\n")
+        self.assert_refused("inside - points.csv", CUBE[:-10], "standard input: the surface is not closed")
+        self.assert_refused("inside - points.csv", '{"coordinates": [[1,]]}', "standard input:1: bad JSON")
+
+    def test_a_property_goes_on_after_a_nul(self):
+        self.write("map.geojson", json.dumps(feature("Polygon", [square(0, 0, 1)], name="a\0b", size=float("inf"))))
+        self.assertEqual(self.text(f"{INSIDE} --property name", "0.5,0.5"), "x,y,region,name\n0.5,0.5,0,a\ufffdb\n")
+
+    def test_gzipped_tables(self):
+        points = np.random.default_rng(1).uniform(-1, 3, (400_000, 2))  # more than one buffer, even when packed
+        np.save(self.folder / "points.npy", points)
+        expected = self.run_line("inside map.geojson points.npy --format npy")
+        text = "".join(f"{x},{y}\n" for x, y in points.tolist()).encode()
+        for plain in (text, (self.folder / "points.npy").read_bytes()):
+            packed = gzip.compress(plain[:1001], 1) + gzip.compress(plain[1001:], 1)
+            self.write("points.gz", packed + bytes(9))
+            self.assertEqual(self.run_line("inside map.geojson points.gz --format npy"), expected)
+            self.assert_refused(INSIDE, packed[:-1], "the gzip data is cut short")
+            self.assert_refused(INSIDE, packed[:-8] + bytes(8), "the gzip data is damaged")
+        self.assert_refused(INSIDE, gzip.compress(b"x,y\n") + gzip.compress(b" " * 2**20 + b"\n") * 130, "100 times")
 
     def test_npy(self):
         np.save(self.folder / "points.npy", np.array([[0.1, 0.5], [5, 1]], np.float32))

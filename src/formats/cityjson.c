@@ -343,7 +343,10 @@ bool pv_read_cityjson(pv_reader *reader)
     city.has_level = lod && pv_parse_real(lod, '.', &city.level);
     city.admits_refinements = lod && !strchr(lod, '.');
     reader->builder->up = pv_vec3_make(0, 0, 1);
+    const size_t usual_face_bytes = 100;
+    size_t faces = pv_bytes_left(reader) / usual_face_bytes;
     bool success =
+        pv_mesh_reserve(reader, 3 * faces / 2, faces) &&
         pv_json_read(reader, &(pv_json_visitor){choose, take, leave, &city}) && report_levels(&city) &&
         (city.heightless == 0 || pv_reader_warn(reader, NULL,
                                                 "%zu vertices lie at z = -2147483648, which programs write for an "

@@ -30,3 +30,7 @@ bool pv_read_obj(pv_reader *reader);
 bool pv_read_off(pv_reader *reader);
 bool pv_read_ply(pv_reader *reader);
 bool pv_read_stl(pv_reader *reader);
+
+// Reads a faultless STL file through the window, at whose start the reader is. False for any other, whose message needs
+// the whole file.
+bool pv_stream_stl(pv_reader *reader, pv_window *window);

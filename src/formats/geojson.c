@@ -259,6 +259,9 @@ static file_kind find_kind(const pv_bytes *bytes)
     pv_reader reader = pv_reader_make("", "", bytes, NULL, &error);
     file_kind kind = NOT_GEOJSON;
     pv_json_read(&reader, &(pv_json_visitor){choose_type, take_type, stop, &kind});
+    if (kind == NOT_GEOJSON && error.status == PV_ERROR_FORMAT && pv_json_mentions(reader, "\"coordinates\"")) {
+        return LONE_FEATURES; // damaged before its type, as reading it will say
+    }
     return error.status == PV_ERROR_MEMORY ? NO_MEMORY_TO_TELL : kind;
 }
 
@@ -297,7 +300,7 @@ pv_regions *pv_regions_load(const char *path, const pv_polygon_options *options,
         pv_fail(error, PV_ERROR_ARGUMENT, "path is NULL");
         return NULL;
     }
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    const char *name = pv_input_name(path);
     pv_bytes bytes;
     bool read = pv_input_read(path, name, PV_NAMED_BY_USER, &bytes, error) == PV_OK;
     pv_regions *regions = read ? pv_read_geojson(&bytes, name, options, error) : NULL;

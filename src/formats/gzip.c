@@ -15,63 +15,89 @@ bool pv_is_gzip(const char *bytes, size_t size)
     return size >= 3 && memcmp(bytes, "\x1f\x8b\x08", 3) == 0;
 }
 
-static pv_status check_limits(size_t used, size_t made, const char *name, pv_error *error)
+struct pv_inflater {
+    struct inflate_state state;
+    bool is_in_member;
+    size_t used, made;
+};
+
+pv_inflater *pv_inflater_create(void)
 {
-    if (made > PV_MAX_INPUT_BYTES) {
-        return pv_fail(error, PV_ERROR_LIMIT, "%s: unpacks to more than the limit of %d GiB", name, PV_MAX_INPUT_GIB);
+    return calloc(1, sizeof(pv_inflater));
+}
+
+static pv_status inflate_member(pv_inflater *inflater, pv_inflate_step *step, const char *name, pv_error *error)
+{
+    struct inflate_state *state = &inflater->state;
+    uint32_t offered = step->from_end - step->from < INT32_MAX ? (uint32_t)(step->from_end - step->from) : INT32_MAX;
+    uint32_t room = step->to_end - step->to < STEP ? (uint32_t)(step->to_end - step->to) : STEP;
+    state->next_in = (uint8_t *)step->from;
+    state->avail_in = offered;
+    state->next_out = (uint8_t *)step->to;
+    state->avail_out = room;
+    if (isal_inflate(state) != ISAL_DECOMP_OK) {
+        return pv_fail(error, PV_ERROR_FORMAT, "%s: the gzip data is damaged", name);
     }
-    if (made > (size_t)FREE_MIB << 20 && made / MAX_RATIO > used) {
+    size_t used = offered - state->avail_in;
+    size_t made = room - state->avail_out;
+    inflater->is_in_member = state->block_state != ISAL_BLOCK_FINISH;
+    if (used == 0 && made == 0 && inflater->is_in_member) {
+        return pv_fail(error, PV_ERROR_FORMAT, "%s: the gzip data is cut short", name);
+    }
+    step->from += used;
+    step->to += made;
+    inflater->used += used;
+    inflater->made += made;
+    if (inflater->made > (size_t)FREE_MIB << 20 && inflater->made / MAX_RATIO > inflater->used) {
         return pv_fail(error, PV_ERROR_LIMIT,
-                       "%s: unpacks to more than %d MiB and %d times its size; if it is a model, gunzip it first", name,
+                       "%s: unpacks to more than %d MiB and %d times its size; if you trust it, gunzip it first", name,
                        FREE_MIB, MAX_RATIO);
     }
     return PV_OK;
 }
 
-static pv_status inflate_member(struct inflate_state *state, const pv_bytes *packed, size_t *used, const char *name,
-                                pv_bytes *unpacked, pv_error *error)
+pv_status pv_inflate(pv_inflater *inflater, pv_inflate_step *step, const char *name, pv_error *error)
 {
-    isal_inflate_init(state);
-    state->crc_flag = ISAL_GZIP;
+    if (!inflater->is_in_member) {
+        // Zeros may pad the end. Anything else has to be another member.
+        while (step->from < step->from_end && *step->from == 0) {
+            step->from++;
+        }
+        if (step->from == step->from_end) {
+            step->is_done = step->is_last;
+            return PV_OK;
+        }
+        isal_inflate_init(&inflater->state);
+        inflater->state.crc_flag = ISAL_GZIP;
+    }
+    return inflate_member(inflater, step, name, error);
+}
+
+static pv_status unpack_all(pv_inflater *inflater, const pv_bytes *packed, const char *name, pv_bytes *unpacked,
+                            pv_error *error)
+{
+    pv_inflate_step step = {.from = packed->items, .from_end = packed->items + packed->count, .is_last = true};
     pv_status status = PV_OK;
-    while (status == PV_OK && state->block_state != ISAL_BLOCK_FINISH) {
+    while (status == PV_OK && !step.is_done) {
+        if (unpacked->count > PV_MAX_INPUT_BYTES) {
+            return pv_fail(error, PV_ERROR_LIMIT, "%s: unpacks to more than the limit of %d GiB", name,
+                           PV_MAX_INPUT_GIB);
+        }
         if (!PV_RESERVE(*unpacked, STEP)) {
             return pv_fail_memory(error);
         }
-        size_t left = packed->count - *used;
-        uint32_t offered = left < INT32_MAX ? (uint32_t)left : INT32_MAX;
-        state->next_in = (uint8_t *)packed->items + *used;
-        state->avail_in = offered;
-        state->next_out = (uint8_t *)unpacked->items + unpacked->count;
-        state->avail_out = STEP;
-        if (isal_inflate(state) != ISAL_DECOMP_OK) {
-            return pv_fail(error, PV_ERROR_FORMAT, "%s: the gzip data is damaged", name);
-        }
-        if (state->avail_in == offered && state->avail_out == STEP && state->block_state != ISAL_BLOCK_FINISH) {
-            return pv_fail(error, PV_ERROR_FORMAT, "%s: the gzip data is cut short", name);
-        }
-        *used += offered - state->avail_in;
-        unpacked->count += STEP - state->avail_out;
-        status = check_limits(*used, unpacked->count, name, error);
+        step.to = unpacked->items + unpacked->count;
+        step.to_end = step.to + STEP;
+        status = pv_inflate(inflater, &step, name, error);
+        unpacked->count = (size_t)(step.to - unpacked->items);
     }
     return status;
 }
 
 pv_status pv_gunzip(const pv_bytes *packed, const char *name, pv_bytes *unpacked, pv_error *error)
 {
-    struct inflate_state *state = malloc(sizeof *state);
-    if (!state) {
-        return pv_fail_memory(error);
-    }
-    pv_status status = PV_OK;
-    // Zeros may pad the end. Anything else has to be another member.
-    for (size_t used = 0; status == PV_OK && used < packed->count;) {
-        if (packed->items[used] == 0) {
-            used++;
-        } else {
-            status = inflate_member(state, packed, &used, name, unpacked, error);
-        }
-    }
-    free(state);
+    pv_inflater *inflater = pv_inflater_create();
+    pv_status status = inflater ? unpack_all(inflater, packed, name, unpacked, error) : pv_fail_memory(error);
+    free(inflater);
     return status;
 }

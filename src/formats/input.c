@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIPE_CHUNK = 1 << 16 };
+enum { PIPE_CHUNK = 1 << 16, WINDOW_BYTES = 1 << 16 };
 
 static pv_status fail_system(const char *name, pv_error *error)
 {
@@ -117,4 +117,38 @@ pv_status pv_input_read(const char *path, const char *name, pv_named_by named_by
     }
     memset(bytes->items + bytes->count, 0, PV_INPUT_PADDING);
     return PV_OK;
+}
+
+bool pv_window_open(pv_window *window, const char *path)
+{
+    *window = (pv_window){.file = -1};
+    struct stat facts;
+    if (strcmp(path, "-") == 0 || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
+        (size_t)facts.st_size > PV_MAX_INPUT_BYTES) {
+        return false;
+    }
+    window->size = window->unread = (size_t)facts.st_size;
+    window->file = open(path, O_RDONLY | O_CLOEXEC);
+    return window->file >= 0 && PV_RESERVE(window->bytes, WINDOW_BYTES + PV_INPUT_PADDING) &&
+           pv_window_slide(window, 0) && !pv_is_gzip(window->bytes.items, window->bytes.count);
+}
+
+bool pv_window_slide(pv_window *window, size_t used)
+{
+    pv_bytes *bytes = &window->bytes;
+    bytes->count -= used;
+    memmove(bytes->items, bytes->items + used, bytes->count);
+    size_t more = WINDOW_BYTES - bytes->count < window->unread ? WINDOW_BYTES - bytes->count : window->unread;
+    size_t wanted = bytes->count + more;
+    window->unread -= more;
+    memset(bytes->items + wanted, 0, PV_INPUT_PADDING);
+    return fill(window->file, "", wanted, bytes, NULL) == PV_OK && bytes->count == wanted;
+}
+
+void pv_window_close(pv_window *window)
+{
+    if (window->file >= 0) {
+        close(window->file);
+    }
+    free(window->bytes.items);
 }

@@ -1,6 +1,8 @@
 // Loading a scene: the ending picks the reader, or else the content does. When the reader fails, the file is looked at
 // once more, since "it is a web page" helps more than a complaint about its first word.
 
+#include "formats/load.h"
+
 #include "formats/formats.h"
 #include "formats/json.h"
 #include "formats/mesh.h"
@@ -122,25 +124,44 @@ static bool read_model(pv_reader *reader)
     return false;
 }
 
-static pv_builder *load_builder(const char *path, pv_scene_options options, pv_error *error)
+// Returns the reader's builder, or destroys it.
+static pv_builder *end_reading(pv_reader *reader, bool success)
 {
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    pv_bytes bytes;
-    pv_builder *builder = NULL;
-    if (pv_input_read(path, name, PV_NAMED_BY_USER, &bytes, error) == PV_OK) {
-        builder = pv_builder_create(error);
+    free(reader->bad_vertices.items);
+    if (!success) {
+        pv_builder_destroy(reader->builder);
     }
+    return success ? reader->builder : NULL;
+}
+
+// NULL unless it is a faultless STL file.
+static pv_builder *stream_builder(const char *path)
+{
+    const file_format *format = format_by_ending(path);
+    if (!format || format->read != pv_read_stl) {
+        return NULL;
+    }
+    pv_error unheard;
+    pv_window window;
+    pv_builder *builder = pv_window_open(&window, path) ? pv_builder_create(NULL) : NULL;
     if (builder) {
-        pv_reader reader = pv_reader_make(path, name, &bytes, builder, error);
-        reader.options = options;
-        if (!read_model(&reader)) {
-            pv_builder_destroy(builder);
-            builder = NULL;
-        }
-        free(reader.bad_vertices.items);
+        pv_reader reader = pv_reader_make(path, path, &window.bytes, builder, &unheard);
+        builder = end_reading(&reader, pv_stream_stl(&reader, &window));
     }
-    free(bytes.items);
+    pv_window_close(&window);
     return builder;
+}
+
+pv_scene *pv_read_scene(pv_bytes *bytes, const char *path, const pv_scene_options *options, pv_error *error)
+{
+    pv_builder *builder = pv_builder_create(error);
+    if (builder) {
+        pv_reader reader = pv_reader_make(path, pv_input_name(path), bytes, builder, error);
+        reader.options = *options;
+        builder = end_reading(&reader, read_model(&reader));
+    }
+    free(bytes->items);
+    return builder ? pv_builder_commit(builder, options, error) : NULL;
 }
 
 static bool is_level(const char *text)
@@ -164,6 +185,14 @@ pv_scene *pv_scene_load(const char *path, const pv_scene_options *options, pv_er
                 pv_quote((pv_word){chosen.lod, strlen(chosen.lod)}).text);
         return NULL;
     }
-    pv_builder *builder = load_builder(path, chosen, error);
-    return builder ? pv_builder_commit(builder, options, error) : NULL;
+    pv_builder *builder = chosen.lod ? NULL : stream_builder(path);
+    if (builder) {
+        return pv_builder_commit(builder, options, error);
+    }
+    pv_bytes bytes;
+    if (pv_input_read(path, pv_input_name(path), PV_NAMED_BY_USER, &bytes, error) != PV_OK) {
+        free(bytes.items);
+        return NULL;
+    }
+    return pv_read_scene(&bytes, path, &chosen, error);
 }

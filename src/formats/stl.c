@@ -7,19 +7,30 @@
 
 enum { TITLE_BYTES = 80, HEADER_BYTES = 84, NORMAL_BYTES = 12, TRIANGLE_BYTES = 50, SAMPLE_BYTES = 512 };
 
+static const pv_vec3 up = {{0, 0, 1}};
+
 typedef struct {
     size_t counted, held, spare_bytes;
 } binary_layout;
 
-static binary_layout measure(const pv_reader *reader)
+static binary_layout measure_header(const char *start, size_t size)
 {
-    size_t size = (size_t)(reader->end - reader->start);
     if (size < HEADER_BYTES) {
         return (binary_layout){0};
     }
     uint32_t counted = 0;
-    memcpy(&counted, reader->start + TITLE_BYTES, sizeof counted);
+    memcpy(&counted, start + TITLE_BYTES, sizeof counted);
     return (binary_layout){counted, (size - HEADER_BYTES) / TRIANGLE_BYTES, (size - HEADER_BYTES) % TRIANGLE_BYTES};
+}
+
+static binary_layout measure(const pv_reader *reader)
+{
+    return measure_header(reader->start, (size_t)(reader->end - reader->start));
+}
+
+static bool count_is_exact(binary_layout layout)
+{
+    return layout.held > 0 && layout.counted == layout.held && layout.spare_bytes == 0;
 }
 
 static bool count_is_unset(binary_layout layout)
@@ -30,9 +41,8 @@ static bool count_is_unset(binary_layout layout)
 // The count's top byte or an attribute is zero in any binary file that is not made to deceive.
 static bool is_binary(const pv_reader *reader)
 {
-    binary_layout layout = measure(reader);
     size_t size = (size_t)(reader->end - reader->start);
-    return (layout.held > 0 && layout.counted == layout.held && layout.spare_bytes == 0) ||
+    return count_is_exact(measure(reader)) ||
            (size > 0 && memchr(reader->start, 0, size <= SAMPLE_BYTES ? size - 1 : SAMPLE_BYTES));
 }
 
@@ -72,33 +82,46 @@ static bool settle_count(const pv_reader *reader, size_t *count)
 }
 
 // Kept apart, since GCC takes what follows a possible warning to be cold, and would not optimise it.
-__attribute__((noinline, hot)) static bool copy_triangles(pv_reader *reader, size_t count)
+__attribute__((noinline, hot)) static bool copy_triangles(pv_reader *reader, const char *bytes, size_t count)
 {
     pv_builder *builder = reader->builder;
+    uint32_t first = (uint32_t)builder->vertices.count;
+    pv_vec3 *vertices = builder->vertices.items + first;
+    uint32_t not_finite = 0;
     for (size_t i = 0; i < count; i++) {
-        float corners[3][3];
-        memcpy(corners, reader->start + HEADER_BYTES + i * TRIANGLE_BYTES + NORMAL_BYTES, sizeof corners);
-        for (size_t k = 0; k < 3; k++) {
-            size_t vertex = 3 * i + k;
-            pv_vec3 point = pv_vec3_make(corners[k][0], corners[k][1], corners[k][2]);
-            builder->vertices.items[vertex] = point;
-            builder->corners.items[vertex] = (uint32_t)vertex;
-            if (!isfinite(point.x + point.y + point.z) &&
-                !pv_allocated(reader, PV_PUSH(reader->bad_vertices, (pv_bad_vertex){vertex, NULL}))) {
-                return false;
-            }
+        float numbers[9];
+        uint32_t bits[9];
+        memcpy(numbers, bytes + i * TRIANGLE_BYTES + NORMAL_BYTES, sizeof numbers);
+        memcpy(bits, numbers, sizeof bits);
+        for (size_t k = 0; k < 9; k++) {
+            ((double *)vertices)[9 * i + k] = numbers[k];
+            not_finite |= (bits[k] & INT32_MAX) + (1U << 23); // carries into the sign from an exponent of all ones
         }
-        builder->face_ends.items[i] = (uint32_t)(3 * i + 3);
     }
-    builder->vertices.count = builder->corners.count = 3 * count;
-    builder->face_ends.count = count;
+    uint32_t *corners = builder->corners.items + first;
+    uint32_t *ends = builder->face_ends.items + first / 3;
+    for (size_t i = 0; i < 3 * count; i++) {
+        corners[i] = first + (uint32_t)i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        ends[i] = first + 3 * (uint32_t)i + 3;
+    }
+    builder->vertices.count = builder->corners.count = first + 3 * count;
+    builder->face_ends.count += count;
+    for (size_t i = 0; not_finite >> 31 && i < 3 * count; i++) {
+        if (!pv_vec3_is_finite(vertices[i]) &&
+            !pv_allocated(reader, PV_PUSH(reader->bad_vertices, (pv_bad_vertex){first + i, NULL}))) {
+            return false;
+        }
+    }
     return true;
 }
 
 static bool read_binary(pv_reader *reader)
 {
     size_t count = 0;
-    return settle_count(reader, &count) && pv_mesh_reserve(reader, 3 * count, count) && copy_triangles(reader, count);
+    return settle_count(reader, &count) && pv_mesh_reserve(reader, 3 * count, count) &&
+           copy_triangles(reader, reader->start + HEADER_BYTES, count);
 }
 
 __attribute__((always_inline)) static inline bool next_is(pv_reader *reader, const char *keyword)
@@ -155,13 +178,14 @@ static pv_word read_name(pv_reader *reader)
     return (pv_word){start, end > start ? (size_t)(end - start) : 0};
 }
 
-static bool read_text(pv_reader *reader)
+static bool reserve_for_text(const pv_reader *reader, size_t size)
 {
     const size_t usual_facet_bytes = 160; // on the short side: room that is never touched costs nothing
-    size_t faces = pv_bytes_left(reader) / usual_facet_bytes;
-    if (!pv_mesh_reserve(reader, 3 * faces, faces)) {
-        return false;
-    }
+    return pv_mesh_reserve(reader, 3 * (size / usual_facet_bytes), size / usual_facet_bytes);
+}
+
+static bool read_text(pv_reader *reader, bool is_last_piece)
+{
     bool ended = false;
     while (pv_next_word(reader)) {
         if (pv_accept(reader, "facet")) {
@@ -183,17 +207,73 @@ static bool read_text(pv_reader *reader)
             return PV_FAIL_EXPECTED(reader, "\"facet\" or \"endsolid\"");
         }
     }
-    return ended || pv_reader_warn(reader, NULL, "\"endsolid\" is missing; the file may be cut short");
+    return ended || !is_last_piece ||
+           pv_reader_warn(reader, NULL, "\"endsolid\" is missing; the file may be cut short");
 }
 
 bool pv_read_stl(pv_reader *reader)
 {
-    reader->builder->up = pv_vec3_make(0, 0, 1);
+    reader->builder->up = up;
     if (is_binary(reader)) {
         return read_binary(reader);
     }
     if (!pv_is_stl(*reader)) {
         return PV_READER_FAIL(reader, NULL, "not an STL file: it is text that does not start with \"solid\"");
     }
-    return read_text(reader);
+    return reserve_for_text(reader, pv_bytes_left(reader)) && read_text(reader, true);
+}
+
+// ---- Through a window. An STL file is larger than its scene, and fresh memory to hold it would cost a third of the
+// time.
+
+static bool stream_binary(pv_reader *reader, pv_window *window, size_t count)
+{
+    bool success = pv_mesh_reserve(reader, 3 * count, count) && pv_window_slide(window, HEADER_BYTES);
+    while (success && window->bytes.count > 0) {
+        size_t held = window->bytes.count / TRIANGLE_BYTES;
+        success = copy_triangles(reader, window->bytes.items, held) && pv_window_slide(window, held * TRIANGLE_BYTES);
+    }
+    return success;
+}
+
+// The end of the last line that ends a facet, or NULL.
+static char *end_of_facets(const pv_bytes *bytes)
+{
+    const size_t length = strlen("endfacet");
+    for (char *at = bytes->items + bytes->count; at > bytes->items + length; at--) {
+        if (pv_is_newline(*at) && pv_starts_with(at - length, "endfacet")) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static bool stream_text(pv_reader *reader, pv_window *window)
+{
+    bool success = reserve_for_text(reader, window->size);
+    while (success && window->unread > 0) {
+        char *cut = end_of_facets(&window->bytes);
+        if (!cut) {
+            return false;
+        }
+        char line_end = *cut;
+        *cut = 0;
+        reader->end = cut;
+        success = read_text(reader, false);
+        *cut = line_end;
+        success = success && pv_window_slide(window, (size_t)(cut - reader->start));
+        reader->at = reader->start;
+    }
+    reader->end = reader->start + window->bytes.count;
+    return success && read_text(reader, true);
+}
+
+bool pv_stream_stl(pv_reader *reader, pv_window *window)
+{
+    reader->builder->up = up;
+    binary_layout layout = measure_header(reader->start, window->size);
+    bool success = count_is_exact(layout) ? stream_binary(reader, window, layout.held)
+                                          : !is_binary(reader) && pv_is_stl(*reader) && stream_text(reader, window);
+    return success && reader->builder->warnings.count == 0 && reader->bad_vertices.count == 0 &&
+           (!reader->doubtful_comma || reader->has_decimal_comma) && pv_mesh_finish(reader);
 }

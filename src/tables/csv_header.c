@@ -265,8 +265,6 @@ static pv_status check_is_text(const pv_source *source, pv_error *error)
     const char *problem = NULL;
     if (memcmp(at, "\xff\xfe", 2) == 0 || memcmp(at, "\xfe\xff", 2) == 0) {
         problem = "is UTF-16 or UTF-32 text; save it as CSV in UTF-8";
-    } else if (memcmp(at, "\x1f\x8b", 2) == 0) {
-        problem = "is gzipped; pipe it through zcat, and give - as its name";
     } else if (memcmp(at, "PK\3\4", 4) == 0) {
         problem = "is a workbook, an NPZ file or another ZIP archive; save the table as CSV or NPY";
     } else if (memchr(at, 0, size < 8 ? size : 8)) {

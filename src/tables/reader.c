@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "geom/reals.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -88,8 +89,7 @@ pv_status pv_table_next(pv_table *table, pv_error *error)
     table->count = 0;
     const pv_source *source = &table->source;
     double done = table->is_npy ? (double)table->first_row / (double)(table->npy.row_count + !table->npy.row_count)
-                  : source->size >= source->offset ? (double)pv_source_position(source) / (double)(source->size + 1)
-                                                   : 0;
+                                : pv_source_share(source);
     if (!pv_meter_report(source->meter, done)) {
         return pv_fail_cancelled(error);
     }
@@ -106,7 +106,7 @@ void pv_table_close(pv_table *table)
 
 pv_reals pv_table_field(const pv_table *table, int field)
 {
-    ptrdiff_t size = table->type == PV_FLOAT32 ? sizeof(float) : sizeof(double);
+    ptrdiff_t size = (ptrdiff_t)pv_real_size(table->type);
     return (pv_reals){table->columns[field] < 0 ? NULL : (const char *)table->values + field * size, table->type,
                       table->layout->field_count * size};
 }

@@ -1,13 +1,15 @@
-// A file or pipe, read a piece at a time. The bytes from `at` to `end` are read but not yet used.
+// A file or pipe, read a piece at a time and unpacked if it is gzip. The bytes from `at` to `end` are read but not yet
+// used.
 
 #pragma once
 
 #include "base/progress.h"
+#include "formats/gzip.h"
 
 // The buffer's size, and so the limit on one row. Zeros follow `end`, so a scanner may load a few words ahead.
 enum { PV_SOURCE_MIB = 4, PV_SOURCE_BYTES = PV_SOURCE_MIB << 20, PV_SOURCE_PADDING = 32 };
 
-typedef struct {
+typedef struct pv_source {
     const char *name; // for messages
     int descriptor;
     bool owns_descriptor;
@@ -17,6 +19,8 @@ typedef struct {
     const char *at, *end;
     bool finished; // nothing follows `end`
     pv_meter *meter;
+    struct pv_source *packed; // the file itself, if it is gzip
+    pv_inflater *inflater;
 } pv_source;
 
 // Also fills the buffer. pv_source_close must follow, whatever came of it.
@@ -34,6 +38,9 @@ static inline int64_t pv_source_position(const pv_source *source)
 {
     return source->offset - (source->end - source->at);
 }
+
+// How much of the file is used, from 0 to 1. Always 0 for a pipe.
+double pv_source_share(const pv_source *source);
 
 // For a query on one batch: it can be cancelled, but the meter stays where the batch began.
 pv_progress pv_progress_within(pv_meter *meter);
