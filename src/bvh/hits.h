@@ -61,21 +61,23 @@ PV_INLINE void pv_keep_if_nearer(const pv_walk *walk, pv_walker *walker, uint32_
     walk->scales->nearest[ray] = vd_min(vd_set(t), vd_set(nearest))[0];
 }
 
-// Drops what lies beyond the nearest hit, so that popping needs no test.
+// Drops what lies beyond the nearest hit, so that a stream pops without a test.
 PV_INLINE void pv_prune(const pv_walk *walk, pv_walker *walker)
 {
     uint32_t ray = walker->ray;
     double depth = (walk->scales->nearest[ray] - walk->scales->start[ray]) * walk->scales->rate[ray];
     vfloat far = v_set((float)(depth * (1 + 0x1p-19) + 0x1p-30));
     walker->filter.far = v_min(far, v_set(walker->filter.far))[0];
+    if (walk->alone) {
+        return;
+    }
     float *depths = pv_stack_depths(walk, walker);
     uint32_t stacked = walker->stacked;
     uint32_t kept = 0;
     uint32_t entry = 0;
     do {
         vfloat entered = v_load(depths + entry);
-        uint32_t near =
-            v_bits(v_at_most(entered, far) & vi_less(vi_lane_numbers(), vi_set((int32_t)(stacked - entry))));
+        uint32_t near = v_sign_bits(~(vint)(far - entered) & (vi_lane_numbers() - (int32_t)(stacked - entry)));
         pv_compress_words(walker->stack + kept, walker->stack + entry, near);
         v_store(depths + kept, v_compress(near, entered));
         kept += (uint32_t)__builtin_popcount(near);
@@ -111,8 +113,11 @@ PV_INLINE void pv_offer_hit(const pv_walk *walk, pv_walker *walker, uint32_t pri
     if (walk->picky) {
         counts &= !pv_hit_is_unwanted(walk, ray, primitive, &t, facing);
     }
+    if (walk->alone && !counts) {
+        return;
+    }
     if (walk->kind == PV_QUERY_FIRST) {
-        pv_keep_if_nearer(walk, walker, primitive, pv_t_if(counts, t));
+        pv_keep_if_nearer(walk, walker, primitive, walk->alone ? t : pv_t_if(counts, t));
     } else if (walk->kind == PV_QUERY_ALL) {
         walk->rays->tally[0][ray] += counts;
         pv_hit_log *log = walk->query->log;

@@ -1,35 +1,106 @@
-// Searches that take one ray at a time.
+// Searches that take one ray at a time. Nothing else is there to overlap with a step, so these branch wherever the
+// stream does not: a guess that proves right lets the next step start early.
 
 #pragma once
 
 #include "bvh/steps.h"
 
-// Takes the walker through the leaf that it stands at.
-PV_INLINE void pv_visit_leaf(const pv_walk *walk, pv_walker *walker)
+PV_INLINE bool pv_is_blocked(const pv_walk *walk, const pv_walker *walker)
 {
-    pv_ref ref = walker->ref;
-    if (pv_ref_kind(ref) == PV_REF_TRIANGLES) {
-        pv_triangle_step(walk, walker);
-        pv_block_if_certain(walk, walker);
-        while (walker->candidates) {
-            pv_fetch_candidate(walk, walker);
-            pv_candidate_step(walk, walker);
-            if (walk->kind == PV_QUERY_FIRST) {
-                pv_prune(walk, walker);
-            }
-        }
-    } else if (pv_ref_kind(ref) == PV_REF_POLYGON) {
+    return walk->kind == PV_QUERY_ANY && walk->rays->primitive[walker->ray] != PV_NO_HIT;
+}
+
+// Each visit returns whether the ray is blocked.
+
+PV_INLINE bool pv_visit_triangles(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    pv_met_triangles met = pv_meet_triangles(walk, leaf, &walker->filter);
+    if (!(v_bits(met.crossed) & met.triangles)) {
+        return false;
+    }
+    uint32_t possible = met.triangles & v_bits(met.crossed & v_at_most(-met.doubt, met.room));
+    if (!possible) {
+        return false;
+    }
+    uint32_t hits = v_bits(met.surely_crossed & v_less(met.doubt, met.room));
+    if (pv_any_hit_blocks(walk) && (hits & (walk->query->tints ? leaf->opaque : PV_ALL_LANES))) {
+        pv_block_ray(walk, walker, true);
+        return true;
+    }
+    walker->certain = (pv_lane_bits)v_bits(met.surely_crossed);
+    for (walker->candidates = (pv_lane_bits)possible; walker->candidates;) {
+        pv_fetch_candidate(walk, walker);
+        pv_candidate_step(walk, walker);
+    }
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_prune(walk, walker);
+    }
+    return pv_is_blocked(walk, walker);
+}
+
+PV_INLINE bool pv_visit_leaf(const pv_walk *walk, pv_walker *walker)
+{
+    if (pv_ref_kind(walker->ref) == PV_REF_TRIANGLES) {
+        return pv_visit_triangles(walk, walker);
+    }
+    if (pv_ref_kind(walker->ref) == PV_REF_POLYGON) {
         if (pv_polygon_step(walk, walker)) {
             pv_polygon_hit_step(walk, walker);
         }
     } else if (pv_quadric_step(walk, walker)) {
         pv_quadric_hit_step(walk, walker);
     }
+    return pv_is_blocked(walk, walker);
 }
 
-PV_INLINE bool pv_is_blocked(const pv_walk *walk, const pv_walker *walker)
+// Passes over what lies beyond the nearest hit.
+PV_INLINE pv_ref pv_pop_near(const pv_walk *walk, pv_walker *walker)
 {
-    return walk->kind == PV_QUERY_ANY && walk->rays->primitive[walker->ray] != PV_NO_HIT;
+    size_t top = walker->stacked - 1;
+    while (walk->kind == PV_QUERY_FIRST && pv_stack_depths(walk, walker)[top] > walker->filter.far) {
+        top--;
+    }
+    walker->stacked = (uint32_t)top;
+    return walker->stack[top];
+}
+
+// Returns where to go next. One child, the usual case, is reached without the stack.
+PV_INLINE pv_ref pv_visit_node(const pv_walk *walk, pv_walker *walker, pv_ref ref)
+{
+    const pv_node *node = pv_block(walk->blocks, ref);
+    pv_met_boxes boxes = pv_meet_boxes(node, &walker->filter);
+    uint32_t lanes = v_sign_bits(boxes.met);
+    if (lanes == 0) {
+        return pv_pop_near(walk, walker);
+    }
+    if ((lanes & (lanes - 1)) == 0) {
+        return node->children[__builtin_ctz(lanes)];
+    }
+    pv_push_children(walk, walker, node, boxes);
+    if (walk->kind != PV_QUERY_FIRST) {
+        walker->stacked--;
+        return node->children[31 - __builtin_clz(lanes)];
+    }
+    return pv_pop(walker);
+}
+
+PV_INLINE void pv_walk_tree(const pv_walk *walk, pv_walker *walker)
+{
+    do {
+        pv_start_at_root(walk, walker);
+        for (pv_ref ref = PV_REF_NODE; ref != PV_REF_END;) {
+            if (pv_ref_kind(ref) == PV_REF_NODE) {
+                ref = pv_visit_node(walk, walker, ref);
+                continue;
+            }
+            walker->ref = ref;
+            if (pv_visit_leaf(walk, walker)) {
+                return;
+            }
+            ref = pv_pop_near(walk, walker);
+        }
+    } while (walk->kind == PV_QUERY_FIRST && PV_RARELY(walker->walk_again));
 }
 
 PV_INLINE void pv_walk_bsp(const pv_walk *walk, pv_walker *walker)

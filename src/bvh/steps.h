@@ -8,36 +8,51 @@
 
 // ---- Nodes
 
-// Pushes the children that the ray meets. The rounding of a side's depth is at most 6u of that depth, which the factor
-// below allows for, plus a part that grows with the side's coordinate, which its padding does.
-PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
+typedef struct {
+    vint met; // in the sign
+    vfloat enter;
+} pv_met_boxes;
+
+// The rounding of a side's depth is at most 6u of that depth, which the factor below allows for, plus a part that grows
+// with the side's coordinate, which its padding does.
+PV_INLINE pv_met_boxes pv_meet_boxes(const pv_node *node, const pv_float_ray *ray)
 {
-    const pv_node *node = pv_block(walk->blocks, walker->ref);
-    const pv_float_ray *ray = &walker->filter;
-    vfloat enter = v_set(0);
-    vfloat leave = v_set(ray->far);
+    vfloat enter[3];
+    vfloat leave[3];
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         vfloat inverse = v_set(ray->inverse[axis]);
         vfloat at_zero = v_set(ray->depth_at_zero[axis]);
-        size_t near = ray->near_sides[axis];
-        enter = v_max(enter, v_fma(v_load((const float *)node->sides + near), inverse, at_zero));
-        leave = v_min(leave, v_fma(v_load((const float *)node->sides + (near ^ PV_LANES)), inverse, at_zero));
+        size_t near = pv_opaque(ray->near_sides[axis]);
+        enter[axis] = v_fma(v_load((const float *)node->sides + near), inverse, at_zero);
+        leave[axis] = v_fma(v_load((const float *)node->sides + (near ^ PV_LANES)), inverse, at_zero);
     }
-    vint met = (vint)v_fma(leave, v_set(-1 - 0x1p-20F), enter); // in the sign
+    vfloat last_in = v_max(v_max(v_set(0), enter[0]), v_max(enter[1], enter[2]));
+    vfloat first_out = v_min(v_min(v_set(ray->far), leave[0]), v_min(leave[1], leave[2]));
+    return (pv_met_boxes){(vint)v_fma(first_out, v_set(-1 - 0x1p-20F), last_in), last_in};
+}
+
+PV_INLINE void pv_push_children(const pv_walk *walk, pv_walker *walker, const pv_node *node, pv_met_boxes boxes)
+{
     vint children = vi_load(node->children);
     size_t stacked = walker->stacked;
     uint32_t lanes = 0;
     if (walk->kind == PV_QUERY_FIRST) {
-        vint order = pv_node_order(node, ray->octant);
-        lanes = v_sign_bits(vi_permute(met, order));
+        vint order = pv_node_order(node, walker->filter.octant);
+        lanes = v_sign_bits(vi_permute(boxes.met, order));
         vi_store(walker->stack + stacked, vi_compress(lanes, vi_permute(children, order)));
-        v_store(pv_stack_depths(walk, walker) + stacked, v_compress(lanes, v_permute(enter, order)));
+        v_store(pv_stack_depths(walk, walker) + stacked, v_compress(lanes, v_permute(boxes.enter, order)));
     } else {
-        lanes = v_sign_bits(met);
+        lanes = v_sign_bits(boxes.met);
         vi_store(walker->stack + stacked, vi_compress(lanes, children));
     }
     walker->stacked = (uint32_t)stacked + (uint32_t)__builtin_popcount(lanes);
+}
+
+PV_INLINE void pv_node_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_node *node = pv_block(walk->blocks, walker->ref);
+    pv_push_children(walk, walker, node, pv_meet_boxes(node, &walker->filter));
 }
 
 // ---- Triangles
@@ -55,12 +70,16 @@ PV_INLINE void pv_fetch_candidate(const pv_walk *walk, pv_walker *walker)
     __builtin_prefetch(&walk->planes[walker->primitive]);
 }
 
-// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013), and finds the triangles whose
-// edge functions and depths do not rule a hit out.
-PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
+// What the float filter knows of a leaf's triangles.
+typedef struct {
+    uint32_t triangles;            // those that matter to this walk
+    vmask crossed, surely_crossed; // by the ray's line. A lane without a triangle is the first, but never the second
+    vfloat room, doubt; // how far the hit lies within the ray's range, and the error of that; both times the area
+} pv_met_triangles;
+
+// Shears the vertices so that the ray is the depth axis (Woop, Benthin and Wald 2013).
+PV_INLINE pv_met_triangles pv_meet_triangles(const pv_walk *walk, const pv_triangle_leaf *leaf, const pv_float_ray *ray)
 {
-    const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
-    const pv_float_ray *ray = &walker->filter;
     const char *columns = (const char *)leaf->vertices;
     vfloat z =
         v_fma(v_load((const float *)(columns + ray->axes[2])), v_set(ray->depth_sign), v_set(ray->leaf_offset[2]));
@@ -75,7 +94,6 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     vfloat3 weights = {b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x};
     vfloat inside = v_max(v_min3(weights.x, weights.y, weights.z), -v_max3(weights.x, weights.y, weights.z));
 
-    // The hit's depth, and its room within the ray's range, both times the area.
     vfloat area = weights.x + weights.y + weights.z;
     vfloat depth = v_flip(v_fma(weights.x, a.z, v_fma(weights.y, b.z, weights.z * c.z)), area);
     vfloat room = v_min(depth, v_fma(v_set(ray->far), v_abs(area), -depth));
@@ -85,15 +103,20 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     vfloat error = v_set(leaf->vertex_error) + ray->origin_error;
     vfloat span = v_fma(error, v_set(4), v_set(leaf->span));
     vfloat margin = error * span;
-    vfloat doubt = margin * span;
 
     uint32_t triangles = walk->kind == PV_QUERY_FIRST && !walk->picky ? leaf->distinct : leaf->triangles;
-    vmask possible = v_mask(triangles) & v_at_most(-margin, inside) & v_at_most(-doubt, room);
-    vmask certain = v_less(margin, inside);
-    walker->candidates = (pv_lane_bits)v_bits(possible);
-    walker->certain = (pv_lane_bits)v_bits(certain);
+    return (pv_met_triangles){triangles, v_at_most(-margin, inside), v_less(margin, inside), room, margin * span};
+}
+
+// Finds the triangles whose edge functions and depths do not rule a hit out.
+PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
+{
+    const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    pv_met_triangles met = pv_meet_triangles(walk, leaf, &walker->filter);
+    walker->candidates = (pv_lane_bits)(met.triangles & v_bits(met.crossed & v_at_most(-met.doubt, met.room)));
+    walker->certain = (pv_lane_bits)v_bits(met.surely_crossed);
     if (pv_any_hit_blocks(walk)) {
-        walker->in_range = (pv_lane_bits)v_bits(v_less(doubt, room));
+        walker->in_range = (pv_lane_bits)v_bits(v_less(met.doubt, met.room));
     } else {
         __builtin_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
     }

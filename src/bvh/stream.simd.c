@@ -51,7 +51,7 @@ PV_INLINE bool start_next_ray(pv_stream *stream, const pv_walk *walk, supply *ra
         }
         rays->next = rays->count = 0;
         for (uint32_t i = 0; i < READY_RAYS && rays->next_row < walk->rays->count; i += PV_LANES) {
-            uint32_t live = pv_prepare_rays(walk, rays->next_row, false, stream->prepared + i);
+            uint32_t live = pv_prepare_rays(walk, rays->next_row, stream->prepared + i);
             vi_store(stream->ready + rays->count, vi_compress(live, vi_lane_numbers() + (int32_t)rays->next_row));
             rays->count += (uint32_t)__builtin_popcount(live);
             rays->next_row += PV_LANES;
@@ -210,6 +210,7 @@ DEFINE_TRACE(trace_all, PV_QUERY_ALL, pv_query_is_picky(query))
 static __attribute__((noinline)) void search_list(pv_stream *stream, const pv_query *query, pv_rays *rays)
 {
     pv_walk walk = pv_walk_begin(query, query->kind, rays, &stream->scales);
+    walk.alone = true;
     pv_walker *walker = (pv_walker *)stream->walkers;
     pv_walker_init(&walk, walker);
     for (supply waiting = {0}; start_next_ray(stream, &walk, &waiting, walker);) {

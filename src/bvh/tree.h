@@ -10,7 +10,7 @@
 #include "scene/scene.h"
 
 // Each instruction set has its own copy of these.
-#define pv_tree_of PV_ISA_NAME(pv_tree_of)
+#define pv_tree_make PV_ISA_NAME(pv_tree_make)
 
 // A reference is a block's byte offset / PV_REF_UNIT, plus its kind. The root is a node at offset 0.
 typedef uint32_t pv_ref;
@@ -104,8 +104,14 @@ typedef struct {
     pv_bsp_index bsp; // picks from the first list, whose leaves are its groups. Zeroed in any other search
 } pv_tree;
 
+const pv_tree *pv_tree_make(const pv_scene *scene, pv_accel accel, int threads);
+
 // The scene's tree or list, built on first use. NULL without memory.
-const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads);
+PV_INLINE const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads)
+{
+    const pv_tree *tree = accel == PV_ACCEL_BVH ? pv_scene_peek(scene, PV_CACHE_BVH) : NULL;
+    return PV_RARELY(!tree) ? pv_tree_make(scene, accel, threads) : tree;
+}
 
 static inline bool pv_is_glass(const pv_scene *scene, uint32_t primitive)
 {

@@ -405,7 +405,7 @@ static void *build_bsp_list(const pv_scene *scene, int threads)
     return build(scene, PV_ACCEL_BSP, threads);
 }
 
-const pv_tree *pv_tree_of(const pv_scene *scene, pv_accel accel, int threads)
+const pv_tree *pv_tree_make(const pv_scene *scene, pv_accel accel, int threads)
 {
     switch (accel) {
     case PV_ACCEL_PRESORT:

@@ -14,6 +14,7 @@ typedef struct {
 } pv_ray_group;
 
 #define PV_NO_RAY UINT32_MAX
+#define PV_SLOWEST_RAY 0x1p-160 // with its inverse, it bounds the length of a direction that needs no taming
 
 PV_INLINE pv_ray_group pv_ray_group_at(size_t first, const uint32_t *offsets, uint32_t available)
 {
@@ -119,7 +120,7 @@ PV_INLINE vdmask pv_localize_rays(pv_ray_lanes *rays, pv_vec3 center, double sca
     rays->tmax *= scale;
     vdouble speed = vd_abs(rays->direction.x) + vd_abs(rays->direction.y) + vd_abs(rays->direction.z);
     vdouble reach = vd_abs(rays->origin.x) + vd_abs(rays->origin.y) + vd_abs(rays->origin.z);
-    return vd_less(vd_set(0x1p-160), speed) & vd_less(speed, vd_set(0x1p160)) &
+    return vd_less(vd_set(PV_SLOWEST_RAY), speed) & vd_less(speed, vd_set(1 / PV_SLOWEST_RAY)) &
            vd_at_most(reach, vd_set(PV_FARTHEST_ORIGIN));
 }
 

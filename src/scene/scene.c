@@ -67,7 +67,7 @@ void *pv_scene_cached(const pv_scene *scene, pv_cache_id id, void *(*make)(const
                       void (*destroy)(void *data), int threads)
 {
     pv_cache_slot *slot = &scene->cache->slots[id];
-    void *data = atomic_load_explicit(&slot->data, memory_order_acquire);
+    void *data = pv_scene_peek(scene, id);
     if (data) {
         return data;
     }

@@ -14,6 +14,7 @@
 #include "scene/texture.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 // A triangle is three vertices, wound as its face is. Otherwise vertex[2] is one of the two marks below,
 // and vertex[0] indexes `polygons` or `quadrics`.
@@ -209,6 +210,12 @@ void pv_quadric_bounds(const pv_quadric *quadric, pv_vec3 *low, pv_vec3 *high);
 
 // Whether the surface has no border, once corners at equal positions are welded. It takes a pass over the scene.
 pv_status pv_scene_is_closed(const pv_scene *scene, bool *closed, pv_error *error);
+
+// The slot's data, or NULL until it is made.
+static inline void *pv_scene_peek(const pv_scene *scene, pv_cache_id id)
+{
+    return atomic_load_explicit(&scene->cache->slots[id].data, memory_order_acquire);
+}
 
 // The slot's data, made by `make` on first use, once, whichever threads ask. NULL when `make` fails.
 void *pv_scene_cached(const pv_scene *scene, pv_cache_id id, void *(*make)(const pv_scene *scene, int threads),
