@@ -42,19 +42,23 @@ typedef float vfloat_unaligned __attribute__((vector_size(4 * PV_LANES), aligned
 typedef int32_t vint_unaligned __attribute__((vector_size(4 * PV_LANES), aligned(4), may_alias));
 typedef double vdouble_unaligned __attribute__((vector_size(4 * PV_LANES), aligned(8), may_alias));
 
+#ifndef PV_SPLAT // unless the instruction set has a better way
+#define PV_SPLAT(type, value) ((value) - (type){0})
+#endif
+
 PV_INLINE vfloat v_set(float value)
 {
-    return value - (vfloat){0};
+    return PV_SPLAT(vfloat, value);
 }
 
 PV_INLINE vint vi_set(int32_t value)
 {
-    return value - (vint){0};
+    return PV_SPLAT(vint, value);
 }
 
 PV_INLINE vdouble vd_set(double value)
 {
-    return value - (vdouble){0};
+    return PV_SPLAT(vdouble, value);
 }
 
 PV_INLINE vfloat v_load(const float *from)

@@ -24,10 +24,15 @@ PV_INLINE vfloat v_log2(vfloat x)
     return v_from_ints(exponent) + m * (1.44270044F + m * (-0.721195752F + m * (0.479925573F + m * tail)));
 }
 
-// Linear light from 0 to 1 as an sRGB byte. The fit is within 0.02 of a step, so a byte survives the round trip.
-PV_INLINE vint v_srgb_byte(vfloat linear)
+// Linear light from 0 to 1 in steps of sRGB. The fit is within 0.02 of a step, so a byte survives the round trip.
+PV_INLINE vfloat v_srgb_steps(vfloat linear)
 {
     vfloat s = v_sqrt(v_sqrt(linear));
     vfloat curve = -16.5957338F + s * (50.9881733F + s * (283.582852F + s * (-82.4750789F + s * 19.5055869F)));
-    return v_to_ints(v_select(v_at_most(linear, v_set(0.0031308F)), linear * (12.92F * 255), curve) + 0.5F);
+    return v_select(v_at_most(linear, v_set(0.0031308F)), linear * (12.92F * 255), curve);
+}
+
+PV_INLINE vint v_srgb_byte(vfloat linear)
+{
+    return v_to_ints(v_srgb_steps(linear) + 0.5F);
 }
