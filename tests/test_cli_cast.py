@@ -84,6 +84,11 @@ class CastTest(TableCommandTest):
             table.replace("-1500.5", '"-1,500.5"'),
             "Rays of 12 May 2024,,,,,\n,,,,,\n" + table.replace("\n", "\n\n,,,,,\n"),
             "Scan 7\n" + ROWS,
+            "Scan 7, 2024\n" + ROWS,
+            "0,1,2,3,4,5\n" + "".join(str([*map(float, row.split(","))])[1:-1] + "\n" for row in ROWS.splitlines()),
+            ",0,1,2,3,4,5\n" + "".join(f"{i},{line}\n" for i, line in enumerate(ROWS.splitlines())),
+            '"",V1,V2,V3,V4,V5,V6\n' + "".join(f'"{i}",{line}\n' for i, line in enumerate(ROWS.splitlines())),
+            "x,y,z,u,v,w,near,far\n" + ROWS.replace("\n", ",0,1.#INF00\n"),
             table.replace("\n", ",\n"),
             "".join(f",{line}\n" for line in ROWS.splitlines()),
             "Origin X (m),Origin Y (m),Origin Z (m),DX,DY,DZ\n" + ROWS,
@@ -93,6 +98,9 @@ class CastTest(TableCommandTest):
         ):
             with self.subTest(given):
                 self.assertEqual(self.text(CAST, given), expected)
+
+    def test_a_ray_of_small_whole_numbers_is_no_header(self):
+        self.assertEqual(len(self.array(CAST, "0,1,2,3,4,5\n" + ROWS)), 4)
 
     def test_faults_are_named(self):
         for given, cause in (
@@ -104,6 +112,12 @@ class CastTest(TableCommandTest):
             (HEADER + "0,5,0,5,3,0,0,-1\n", "decimal comma"),
             ("1,2,3,4,5,6,7\n", "--columns"),
             ("dx,dy,dz,x,y,z\n" + ROWS, 'no column is named "ox"'),
+            ("x0,y0,z0,x1,y1,z1\n" + ROWS, 'no column is named "ox"'),
+            ("start x,start y,start z,end x,end y,end z\n" + ROWS, 'no column is named "ox"'),
+            ("id,x,y,z,u,v\n" + ROWS, 'no column is named "ox"'),
+            ("x,y,z,u,v,w,weight,id\n" + ROWS.replace("\n", ",1,2\n"), 'no column is named "ox"'),
+            (npy(np.zeros((3, 6))) * 2, "several arrays"),
+            (npy(np.zeros((3, 6), order="F")) * 2, "several arrays"),
             ("ox," + HEADER + "1," + ROWS, "both"),
             (HEADER + '1,2,"3,4,5,6\n', ":2: a quote"),
             ("1,500\t0\t0\t1\t0\t0\n", "decimals or thousands"),
@@ -117,6 +131,8 @@ class CastTest(TableCommandTest):
         ):
             with self.subTest(cause):
                 self.assert_refused(CAST, given, cause)
+        self.write("two.npy", npy(np.zeros((3, 6), order="F")) * 2)
+        self.assert_refused("cast cube.obj two.npy", "", "several arrays")
         self.assert_refused("cast cube.obj", "", "RAYS is missing", 2)
         self.assert_refused(f"{CAST} --view top", ROWS, "not both", 2)
 

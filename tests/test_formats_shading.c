@@ -91,6 +91,10 @@ static void finding_libraries_and_names(void **state)
         snprintf(model, sizeof model, "usemtl Material #25\n" TRIANGLE "mtllib %s\n", lines[i]);
         assert_near(first_material(model, 0).diffuse[0], 0.125, 0);
     }
+    save_text("joined.mtl", "newmtl a\nmap_Ks a.png\n\xef\xbb\xbfnewmtl m\nKd 0.125\n");
+    assert_near(first_material("mtllib joined.mtl\nusemtl m\n" TRIANGLE, 0).diffuse[0], 0.125, 0);
+    save_text("pasted.mtl", "newmtl m\nKd 0.125\nKs\xc2\xa0.5\n");
+    assert_near(first_material("mtllib pasted.mtl\nusemtl m\n" TRIANGLE, 1).diffuse[0], 0.125, 0);
     save_text("bad.mtl", "newmtl m\nKs spectral steel.rfl\nNs nan\nKd 0.125\n");
     assert_near(first_material("mtllib bad.mtl\nusemtl m\n" TRIANGLE, 1).diffuse[0], 0.125, 0);
 }

@@ -6,6 +6,8 @@
 #define CORNERS "0 0 0\n2 0 0\n0 1 0\n"
 #define PLY_VERTICES "element vertex 3\nproperty float x\nproperty float y\nproperty float z\n"
 #define PLY_FACES "element face 1\nproperty list uchar int vertex_indices\n"
+#define PLY_NO_FACES "element face 0\nproperty list uchar int vertex_indices\n"
+#define MARK "\xef\xbb\xbf"
 #define PLY_TEXT "ply\nformat ascii 1.0\n"
 #define PLY_HEADER PLY_TEXT PLY_VERTICES PLY_FACES "end_header\n"
 #define FACET "facet normal 0 0 1 outer loop vertex 0 0 0 vertex 2 0 0 vertex 0 1 0 endloop endfacet"
@@ -47,6 +49,15 @@ static void accepted(void **state)
                                "8 0 1 2 0 -1 0 1 2",
          3, 3, NULL},
         {"a.ply", PLY_HEADER CORNERS "3 0 1 2\n3 0 1 2\n", 1, 1, ":14: the file goes on"},
+        {"a.obj", OBJ_CORNERS "f 1.0 2.000e+00 -1.\n", 1, 1, NULL},
+        {"a.obj", "o C:\\parts\\\n" OBJ_CORNERS "g a \\\nv\nv 9 9 9\nf 1 2 3\n", 1, 1, NULL},
+        {"a.stl", MARK "solid\n" FACET "\nendsolid\n" MARK "solid\n" FACET "\nendsolid\n", 2, 2, NULL},
+        {"a.off", "3\n3 1 3\n" CORNERS "3 0 1 2\n", 1, 1, NULL},
+        {"a.off", "OFF\n3\n1\n0\n" CORNERS "3 0 1 2\n", 1, 1, NULL},
+        {"a.off", "OFF\n3 0 0\n" CORNERS "3 0 1 2\n3 0 1 2\n", 2, 2, "the header counts no faces"},
+        {"a.ply", PLY_TEXT PLY_VERTICES PLY_NO_FACES "end_header\n" CORNERS "3 0 1 2\n3 0 1 2\n", 2, 2,
+         "counts no faces"},
+        {"a.nff", MARK "p 3 " CORNERS MARK "p 3 " CORNERS, 2, 2, NULL},
         {"a.nff", "s 0 0 0 1 c\n0 0 0 1\n0 0 2 1\np 3 " CORNERS, 3, 8 * M_PI + 1, NULL},
     };
     for (size_t i = 0; i < PV_LENGTH(cases); i++) {
@@ -83,6 +94,13 @@ static void refused(void **state)
         {"a.off", "OFF\n3 1 0\n" CORNERS "3 1 2 3\n", ":6: face 0 uses vertex 3, but the file has 3 vertices"},
         {"a.off", "OFF\n3 2 0\n" CORNERS "3 0 1\n2 0 1 2\n", ":6: expected a vertex index, but the line ends"},
         {"a.off", "OFF\n3 1 0\n0 0 0\n1 inf 0\n0 1 0\n3 0 1 2\n", ":4: every face uses a vertex that is not finite"},
+        {"a.off", "OFF\n0 0 0\n" CORNERS "3 0 1 2\n", "the header counts no vertices"},
+        {"a.off", "<?xml version=\"1.0\"?><Error/>", "it is XML"},
+        {"a.obj.zst", "\x28\xb5\x2f\xfd", "packed by zstd"},
+        {"a.json",
+         "{\"type\":\"CityJSON\",\"CityObjects\":{},\"vertices\":[[9,0,0]],"
+         "\"transform\":{\"scale\":[1e308,1,1],\"translate\":[0,0,0]}}",
+         "takes vertex 0 to infinity"},
         {"a.off", "OFF BINARY\n", "binary OFF"},
         {"a.ply", PLY_HEADER CORNERS "3 0 1 -1\n", ":13: face 0 uses vertex -1"},
         {"a.ply", PLY_HEADER CORNERS "3 0 1 2 0\n", ":13: values are left over"},
@@ -182,10 +200,33 @@ static void binary_vertex_that_is_not_finite(void **state)
     expect_model(save_bytes("a.stl", stl.bytes, stl.size).text, 2, 0.75, "hides 1 of the 2 faces");
 }
 
+static void binary_counts_that_were_never_filled_in(void **state)
+{
+    (void)state;
+    small_file ply = read_small_file("tests/fixtures/awkward/mixed_faces.ply");
+    strstr(ply.bytes, "element face 2")[strlen("element face ")] = '0';
+    small_file stl = read_small_file("tests/fixtures/awkward/count_zero.stl");
+    ply.bytes[ply.size] = stl.bytes[stl.size] = '\n';
+    for (size_t more = 0; more < 2; more++) {
+        expect_model(save_bytes("a.ply", ply.bytes, ply.size + more).text, 2, 3, "counts no faces");
+        expect_model(save_bytes("a.stl", stl.bytes, stl.size + more).text, 2, 1.5, "counts no triangles");
+    }
+}
+
+static void zeros_after_a_name_do_not_make_stl_binary(void **state)
+{
+    (void)state;
+    const char text[] = "solid part\0\0\0\n" FACET "\nendsolid part\0\0\0\n";
+    expect_model(save_bytes("a.stl", text, sizeof text - 1).text, 1, 1, NULL);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(accepted), cmocka_unit_test(refused),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(accepted),
+                                       cmocka_unit_test(refused),
                                        cmocka_unit_test(every_binary_ply_type),
-                                       cmocka_unit_test(binary_vertex_that_is_not_finite)};
+                                       cmocka_unit_test(binary_vertex_that_is_not_finite),
+                                       cmocka_unit_test(binary_counts_that_were_never_filled_in),
+                                       cmocka_unit_test(zeros_after_a_name_do_not_make_stl_binary)};
     return cmocka_run_group_tests(tests, make_scratch, remove_scratch);
 }

@@ -87,7 +87,7 @@ static void files_as_programs_save_them_are_read(void **state)
     expect("\xef\xbb\xbf[1]\r\n[2]\r\n35\x1a", 0, "@0=1( #1 ) @1=1( #2 ) @2=#35 ");
     expect("NaN 7777777 5", 0, "@0=n0 @1=#7.77778e+06 @2=#5 ");
     expect("[Infinity,-Infinity,\"Infinity\",1,NaN]", 0, "@0=5( n0 n0 'Infinity' #1 n0 ) ");
-    expect("[\"a\\u0000b\"]", 0, "@0=1( 'a\ufffdb' ) ");
+    expect("[\"a\\u0000b\\u0000\"]", 0, "@0=1( 'a\ufffdb' ) ");
     expect("[0,7,123456,99999,-5,1.5,2E1,12345678]", 0, "@0=8( #0 #7 #123456 #99999 #-5 #1.5 #20 #1.23457e+07 ) ");
     expect("[\"NaN \\\" NaN\", NaN,NaN, 1, \"\xe9\"]", 0, "@0=5( 'NaN \" NaN' n0 n0 #1 '\xe9' ) ");
 }

@@ -245,7 +245,12 @@ static bool end_line(city_file *city, const char *place)
         double *vertex = builder->vertices.items[i].at;
         city->heightless += vertex[2] == INT32_MIN;
         for (int axis = 0; axis < 3; axis++) {
-            vertex[axis] = vertex[axis] * city->scale[axis] + city->translate[axis];
+            double moved = vertex[axis] * city->scale[axis] + city->translate[axis];
+            if (isinf(moved) && isfinite(vertex[axis])) {
+                return PV_READER_FAIL(city->reader, place, "the \"transform\" takes vertex %zu to infinity",
+                                      i - city->faces.first_vertex);
+            }
+            vertex[axis] = moved;
         }
     }
     for (size_t i = 0; i < city->templates.pending.count; i++) {

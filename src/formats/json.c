@@ -191,7 +191,10 @@ static bool keep_text(json_walk *walk, pv_word *word)
     if (!store->items) {
         return pv_allocated(walk->reader, false);
     }
-    // C strings could not hold a NUL, so it becomes U+FFFD, in half the room of its escape.
+    // C strings hold no NUL. Those at the end are padding; any other becomes U+FFFD, in half the room of its escape.
+    while (word->length > 0 && word->start[word->length - 1] == 0) {
+        word->length--;
+    }
     char *start = store->items + store->count;
     char *to = start;
     for (const char *at = word->start; at < word->start + word->length; at++) {

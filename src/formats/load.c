@@ -74,7 +74,15 @@ static const char *describe_impostor(pv_reader reader)
         {"<!doctype html", "a web page; download the model itself"},
         {"<html", "a web page; download the model itself"},
         {"version https://git-lfs", "a Git LFS pointer; run \"git lfs pull\""},
+        {"<?xml", "XML, perhaps a server's error message"},
         {"pk\3\4", "a zip archive"},
+        {"7z\xbc\xaf", "a 7-Zip archive"},
+        {"rar!", "a RAR archive"},
+        {"\xfd"
+         "7zxz",
+         "packed by xz; unpack it first"},
+        {"\x28\xb5\x2f\xfd", "packed by zstd; unpack it first"},
+        {"\x1f\x8b", "gzipped twice; unpack it first"},
         {"{\\rtf", "rich text; save it as plain text"},
     };
     pv_next_word(&reader);

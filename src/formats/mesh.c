@@ -45,6 +45,14 @@ bool pv_mesh_note_short_face(pv_reader *reader, const char *place)
                                     reader->builder->face_ends.count);
 }
 
+bool pv_mesh_note_uncounted(const pv_reader *reader, size_t vertex_count)
+{
+    return vertex_count > 0
+               ? pv_reader_warn(reader, NULL, "the header counts no faces; what follows the vertices is read as faces")
+               : PV_READER_FAIL(reader, NULL,
+                                "the header counts no vertices, though data follow it; fill in its counts");
+}
+
 static pv_float4 to_float4(const double values[3], float last)
 {
     return (pv_float4){{(float)values[0], (float)values[1], (float)values[2], last}};

@@ -38,6 +38,9 @@ __attribute__((cold)) void pv_mesh_report_index(const pv_reader *reader, const c
 
 __attribute__((cold)) bool pv_mesh_note_short_face(pv_reader *reader, const char *place);
 
+// For a header that counts no faces, though data follow its vertices. Fails if it counts no vertices either.
+bool pv_mesh_note_uncounted(const pv_reader *reader, size_t vertex_count);
+
 // Ends a face with the `corner_count` corners that were added last.
 static inline bool pv_mesh_end_face(pv_reader *reader, const char *place, size_t corner_count)
 {

@@ -62,13 +62,27 @@ static bool warn_of(const material_search *search, const pv_error *fault, const 
     return pv_allocated(search->model, pv_builder_warn(search->model->builder, "%s; %s", fault->message, outcome));
 }
 
+// One that has a no-break space in it, say, would be passed over as unknown.
+static bool check_keyword(pv_reader *reader, pv_word keyword)
+{
+    bool is_plain = keyword.length > 0;
+    for (size_t i = 0; i < keyword.length; i++) {
+        is_plain &= (unsigned char)keyword.start[i] <= '~';
+    }
+    reader->at = keyword.start;
+    return is_plain || PV_FAIL_EXPECTED(reader, "a keyword such as \"Kd\"");
+}
+
 static bool read_statements(const material_search *search, pv_word library, pv_reader *reader)
 {
     pv_text_skip_mark(reader);
     bool by_blender = pv_starts_with(reader->at, "# blender");
     bool warned = false;
     pv_mtl_material *material = NULL;
-    for (; pv_next_word(reader); pv_skip_line(reader)) {
+    while (pv_next_word(reader)) {
+        if (pv_text_skip_mark(reader)) {
+            continue;
+        }
         pv_word keyword = pv_read_word(reader);
         int which = pv_word_find(keyword, keywords, PV_MTL_VALUES);
         if (pv_word_is(keyword, "newmtl")) {
@@ -77,17 +91,18 @@ static bool read_statements(const material_search *search, pv_word library, pv_r
             if (!pv_mtl_read_map(reader, library, &material->map)) {
                 return false;
             }
-        } else if (material && which >= 0) {
+        } else if (material) {
             if (warned) { // a message counts lines from the start, which only one may afford
                 reader->start = keyword.start;
             }
-            if (!read_value(reader, (pv_mtl_value)which, material) && !warned) {
-                warned = true;
-                if (!warn_of(search, reader->error, "such lines are ignored")) {
-                    return false;
-                }
+            bool is_sound =
+                which < 0 ? check_keyword(reader, keyword) : read_value(reader, (pv_mtl_value)which, material);
+            if (!is_sound && !warned && !warn_of(search, reader->error, "such lines are ignored")) {
+                return false;
             }
+            warned |= !is_sound;
         }
+        pv_skip_line(reader);
     }
     return true;
 }

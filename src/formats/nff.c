@@ -225,7 +225,7 @@ bool pv_read_nff(pv_reader *reader)
     builder->has_background = true;
     memset(builder->background, 0, sizeof builder->background);
     while (pv_next_word(reader)) {
-        if (!read_entity(reader)) {
+        if (!pv_text_skip_mark(reader) && !read_entity(reader)) {
             return false;
         }
     }

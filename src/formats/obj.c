@@ -135,21 +135,25 @@ static inline bool read_corner(obj_file *obj)
     int64_t index = 0;
     int64_t texture = 0;
     int64_t normal = 0;
+    int64_t unusual = 0; // apart, so that `index` can stay in a register
     const char *end = parse_index(reader->at, &index);
     bool has_vertex = end > reader->at;
     if (*end == '/') {
         end = parse_index(end + 1, &texture);
         end = *end == '/' ? parse_index(end + 1, &normal) : end;
     }
-    if (!has_vertex || !pv_ends_word(*end)) {
-        return PV_FAIL_EXPECTED(reader, "a corner such as 7 or 7/2/5");
+    if (has_vertex && pv_ends_word(*end)) {
+        reader->at = end;
+    } else if (!pv_read_unusual_integer(reader, "a corner such as 7 or 7/2/5", &unusual)) {
+        return false;
+    } else {
+        index = unusual;
     }
-    reader->at = end;
     int64_t vertex = index < 0 ? index + 1 + (int64_t)reader->builder->vertices.count : index;
     if (vertex <= 0) {
         return fail_vertex_index(reader, index);
     }
-    note_index(&obj->vertex, vertex, end);
+    note_index(&obj->vertex, vertex, reader->at);
     return pv_mesh_add_corner(reader, (size_t)vertex - 1) && (normal == 0 || set_corner_normal(obj, normal)) &&
            (texture == 0 || set_corner_uv(obj, texture));
 }
@@ -185,13 +189,16 @@ static bool read_face(obj_file *obj)
     return pv_mesh_end_face(reader, reader->at, corner_count) && pv_mesh_set_material(reader, obj->material);
 }
 
-// Only the first line of a statement that goes on.
+// Only the first line of a statement that goes on. A backslash that touches the name ends a folder's, and must not
+// swallow the vertex after it.
 static pv_word read_label(pv_reader *reader)
 {
     const char *start = reader->at;
     pv_word name = pv_read_name(reader);
-    reader->at = start;
-    pv_skip_statement(reader);
+    if (name.length > 1 && pv_is_blank(name.start[name.length - 2])) {
+        reader->at = start;
+        pv_skip_statement(reader);
+    }
     return name;
 }
 
@@ -273,9 +280,7 @@ static bool read_statement(obj_file *obj)
         pv_word name = pv_read_name(reader);
         return name.length == 0 || pv_allocated(reader, pv_names_add(&obj->libraries, name) >= 0);
     }
-    const char *start = reader->at;
-    pv_text_skip_mark(reader); // files that were joined keep their byte-order marks
-    return reader->at > start || skip_statement(obj);
+    return pv_text_skip_mark(reader) || skip_statement(obj);
 }
 
 static bool check_indices(const obj_file *obj)

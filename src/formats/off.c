@@ -47,8 +47,13 @@ bool pv_is_off(pv_reader reader)
 
 static bool read_header(pv_reader *reader, off_header *header)
 {
-    if (!read_keyword(reader, header) && !pv_is_digit(*reader->at)) { // the keyword is optional
-        return PV_FAIL_EXPECTED(reader, "\"OFF\"");
+    if (!read_keyword(reader, header)) { // it is optional, and Qhull writes the dimension in its place
+        if (!pv_is_digit(*reader->at)) {
+            return PV_FAIL_EXPECTED(reader, "\"OFF\"");
+        }
+        pv_reader below = *reader;
+        pv_skip_line(&below);
+        header->has_dimension = pv_count_words(*reader) == 1 && pv_count_words(below) == 3;
     }
     pv_next_word(reader);
     if (pv_accept(reader, "binary")) {
@@ -64,7 +69,8 @@ static bool read_header(pv_reader *reader, off_header *header)
     size_t edge_count = 0;
     if (!pv_next_count(reader, "the number of vertices", &header->vertex_count) ||
         !pv_next_count(reader, "the number of faces", &header->face_count) ||
-        (!pv_at_line_end(reader) && !pv_next_count(reader, "the number of edges", &edge_count))) {
+        ((!pv_at_line_end(reader) || pv_count_words(*reader) == 1) &&
+         !pv_next_count(reader, "the number of edges", &edge_count))) {
         return false;
     }
     if (header->vertex_count > pv_bytes_left(reader) / LEAST_VERTEX_BYTES ||
@@ -109,10 +115,7 @@ static bool read_vertex(pv_reader *reader, const off_header *header)
 // Indices may run over several lines. But a line with more of them than are missing is the next face.
 static bool list_goes_on(pv_reader ahead, size_t missing)
 {
-    size_t words = 0;
-    for (pv_next_word(&ahead); pv_read_word(&ahead).length > 0;) {
-        words++;
-    }
+    size_t words = pv_count_words(ahead);
     return words > 0 && words <= missing;
 }
 
@@ -162,7 +165,11 @@ bool pv_read_off(pv_reader *reader)
             return false;
         }
     }
-    for (size_t i = 0; i < header.face_count; i++) {
+    bool is_uncounted = header.face_count == 0 && pv_next_word(reader);
+    if (is_uncounted && !pv_mesh_note_uncounted(reader, header.vertex_count)) {
+        return false;
+    }
+    for (size_t i = 0; is_uncounted ? pv_next_word(reader) : i < header.face_count; i++) {
         if (!find_row(reader, i, header.face_count, "faces") || !read_face(reader, &header)) {
             return false;
         }

@@ -314,6 +314,27 @@ static bool read_table(pv_reader *reader, const pv_ply_header *header, const pv_
     return true;
 }
 
+// A writer that streams leaves the count of its last element at 0 when it cannot go back.
+static bool read_uncounted_faces(pv_reader *reader, const pv_ply_header *header)
+{
+    if (reader->builder->face_ends.count > 0 || header->elements.count == 0) {
+        return true;
+    }
+    pv_ply_element element = header->elements.items[header->elements.count - 1];
+    pv_reader ahead = *reader;
+    if (element.kind != PV_PLY_FACES || !(element.roles >> PV_PLY_INDICES & 1) || !pv_next_word(&ahead)) {
+        return true;
+    }
+    ply_table table = {reader, header, &element, header->properties.items + element.first_property, 0};
+    bool success = pv_mesh_note_uncounted(reader, header->vertex_count);
+    for (; success && (is_text(&table) ? pv_next_word(reader) : pv_bytes_left(reader) > strlen("\r\n")); table.row++) {
+        element.count++;
+        success = read_row(&table);
+    }
+    pv_mesh_decode_colors(reader->builder->face_colors.items, reader->builder->face_colors.count, element.white);
+    return success;
+}
+
 static bool read_data(pv_reader *reader, const pv_ply_header *header)
 {
     if (!pv_mesh_reserve(reader, header->vertex_count, header->face_count)) {
@@ -324,6 +345,9 @@ static bool read_data(pv_reader *reader, const pv_ply_header *header)
         if (element->count > 0 && element->property_count > 0 && !read_table(reader, header, element)) {
             return false;
         }
+    }
+    if (!read_uncounted_faces(reader, header)) {
+        return false;
     }
     if (header->encoding == PV_PLY_TEXT) {
         return pv_text_warn_of_rest(reader);

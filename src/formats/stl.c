@@ -35,22 +35,25 @@ static bool count_is_exact(binary_layout layout)
 
 static bool count_is_unset(binary_layout layout)
 {
-    return layout.counted == 0 && layout.held > 0 && layout.spare_bytes == 0;
+    return layout.counted == 0 && layout.held > 0;
 }
 
-// The count's top byte or an attribute is zero in any binary file that is not made to deceive.
+// The count's top byte or an attribute is zero in any binary file that is not made to deceive. But zeros also pad the
+// name, or the end, of some text.
 static bool is_binary(const pv_reader *reader)
 {
     size_t size = (size_t)(reader->end - reader->start);
+    size_t sample = size <= SAMPLE_BYTES ? size - (size > 0) : SAMPLE_BYTES;
     return count_is_exact(measure(reader)) ||
-           (size > 0 && memchr(reader->start, 0, size <= SAMPLE_BYTES ? size - 1 : SAMPLE_BYTES));
+           (memchr(reader->start, 0, sample) && !memmem(reader->start, sample, "outer loop", strlen("outer loop")));
 }
 
 bool pv_is_stl(pv_reader reader)
 {
     if (is_binary(&reader)) {
         binary_layout layout = measure(&reader);
-        return count_is_unset(layout) || (layout.held > 0 && layout.counted == layout.held);
+        return (count_is_unset(layout) && layout.spare_bytes == 0) ||
+               (layout.held > 0 && layout.counted == layout.held);
     }
     pv_next_word(&reader);
     return pv_starts_with(reader.at, "solid") || pv_accept(&reader, "facet");
@@ -201,10 +204,9 @@ static bool read_text(pv_reader *reader, bool is_last_piece)
             }
         } else if (pv_accept(reader, "color")) {
             pv_skip_line(reader);
-        } else if (ended) {
-            return pv_reader_warn(reader, reader->at, "what follows \"endsolid\" is not STL, and is ignored");
-        } else {
-            return PV_FAIL_EXPECTED(reader, "\"facet\" or \"endsolid\"");
+        } else if (!pv_text_skip_mark(reader)) {
+            return ended ? pv_reader_warn(reader, reader->at, "what follows \"endsolid\" is not STL, and is ignored")
+                         : PV_FAIL_EXPECTED(reader, "\"facet\" or \"endsolid\"");
         }
     }
     return ended || !is_last_piece ||

@@ -2,11 +2,13 @@
 
 #include "formats/text.h"
 
-void pv_text_skip_mark(pv_reader *reader)
+bool pv_text_skip_mark(pv_reader *reader)
 {
+    const char *start = reader->at;
     while (memcmp(reader->at, "\xef\xbb\xbf", 3) == 0) {
         reader->at += 3;
     }
+    return reader->at > start;
 }
 
 bool pv_text_check_encoding(const pv_reader *reader)
@@ -120,13 +122,22 @@ void pv_report_expected(pv_reader *reader, const char *what)
     }
 }
 
-// Microsoft's C library prints "1.#INF", "-1.#IND00", "1.#QNAN" and "-nan(ind)".
-static bool is_microsoft_suffix(const char *start, const char *end, double value)
+size_t pv_count_words(pv_reader ahead)
 {
-    if (*end == '(') {
-        return isnan(value);
+    size_t words = 0;
+    for (pv_next_word(&ahead); pv_read_word(&ahead).length > 0;) {
+        words++;
     }
-    return *end == '#' && end - pv_skip_sign(start) == 2 && fabs(value) == 1 && end[1] >= 'I' && end[1] <= 'S';
+    return words;
+}
+
+bool pv_take_microsoft_suffix(const char *start, const char *end, double *value)
+{
+    if (*end == '#' && end - pv_skip_sign(start) == 2 && fabs(*value) == 1 && end[1] >= 'I' && end[1] <= 'S') {
+        *value = pv_starts_with(end, "#inf") ? *value * INFINITY : NAN;
+        return true;
+    }
+    return *end == '(' && isnan(*value);
 }
 
 static const char *parse_with_comma(pv_reader *reader, const char *comma, double *value)
@@ -150,8 +161,7 @@ bool pv_read_unusual_real(pv_reader *reader, double *value)
     uint64_t whole = 0;
     const char *mark = pv_parse_digits(pv_skip_sign(start), &whole);
     const char *end = *mark == ',' ? parse_with_comma(reader, mark, value) : pv_parse_real(start, '.', value);
-    if (end && is_microsoft_suffix(start, end, *value)) {
-        *value = NAN;
+    if (end && pv_take_microsoft_suffix(start, end, value)) {
         end = pv_find_at_most(end, ' ');
     }
     if (!end || !pv_ends_word(*end)) {

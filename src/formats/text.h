@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-// Steps over a byte-order mark.
-void pv_text_skip_mark(pv_reader *reader);
+// Steps over a byte-order mark, if there is one. Files that were joined keep theirs.
+bool pv_text_skip_mark(pv_reader *reader);
 // Fails if the file is UTF-16 or UTF-32.
 bool pv_text_check_encoding(const pv_reader *reader);
 // Fails if the file never settled whether its commas are decimal.
@@ -26,6 +26,13 @@ pv_word pv_read_name(pv_reader *reader);
 // Reports that `what` should have come next.
 __attribute__((cold)) void pv_report_expected(pv_reader *reader, const char *what);
 #define PV_FAIL_EXPECTED(reader, what) (pv_report_expected(reader, what), false)
+
+// Whether the number that ends at `end` goes on as in Microsoft's "1.#INF", "-1.#IND00", "1.#QNAN" and "-nan(ind)".
+// If so, `value` becomes what that means.
+bool pv_take_microsoft_suffix(const char *start, const char *end, double *value);
+
+// How many words the next line that has any holds.
+size_t pv_count_words(pv_reader ahead);
 
 const char *pv_after_continuation(const char *backslash);
 bool pv_read_unusual_real(pv_reader *reader, double *value);

@@ -24,8 +24,8 @@ static const pv_layout RAYS = {
                {"dx|dirx|directionx", 0},
                {"dy|diry|directiony", 0},
                {"dz|dirz|directionz", 0},
-               {"tmin|tnear", 0},
-               {"tmax|tfar", INFINITY},
+               {"tmin|tnear|mint|near", 0},
+               {"tmax|tfar|maxt|far", INFINITY},
                {"ignore|ignoreface", -1}},
 };
 

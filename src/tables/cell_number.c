@@ -105,6 +105,9 @@ pv_cell_kind pv_cell_number(pv_span cell, pv_number_style *style, double *value)
         style->likely = *mark;
     }
     const char *end = pv_parse_real(text, style->likely, value);
+    if (end && *end && pv_take_microsoft_suffix(text, end, value)) {
+        return PV_CELL_NUMBER;
+    }
     if (!end || *end || (mark && *mark == separator)) {
         return is_missing((pv_span){text, text + length}) ? PV_CELL_MISSING : PV_CELL_TEXT;
     }

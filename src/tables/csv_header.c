@@ -201,6 +201,61 @@ static char find_delimiter(const pv_csv *csv, const char *delimiters)
     return best;
 }
 
+// The x, y or z that a simple name ends in, but for digits, as 0 to 2; or -1.
+static int axis_of(const char *simple)
+{
+    size_t length = strlen(simple);
+    while (length > 0 && pv_is_digit(simple[length - 1])) {
+        length--;
+    }
+    return length > 0 && simple[length - 1] >= 'x' && simple[length - 1] <= 'z' ? simple[length - 1] - 'x' : -1;
+}
+
+// Whether names that are not known still show that the six columns from `first` are no point and direction: their axes
+// are out of step, or they are two points, as in x1 ... x2.
+static bool belies_order(pv_span header, char delimiter, size_t first)
+{
+    char names[6][LONGEST_NAME] = {""};
+    pv_span cell;
+    for (size_t column = 0; column < first + PV_LENGTH(names) && pv_take_cell(&header, delimiter, &cell); column++) {
+        if (column < first) {
+            continue;
+        }
+        char *simple = names[column - first];
+        simplify(cell, simple);
+        if (axis_of(simple) >= 0 && axis_of(simple) != (int)(column - first) % 3) {
+            return true;
+        }
+    }
+    size_t stem = strcspn(names[0], "0123456789");
+    return (axis_of(names[0]) == 0 && stem == strcspn(names[3], "0123456789") && !strncmp(names[0], names[3], stem)) ||
+           strstr(names[3], "end") || strstr(names[3], "target");
+}
+
+// pandas numbers the columns of a bare array. That could be a ray, but not above floats, which it writes with a point,
+// nor above a column of row numbers. Two or three such numbers are as likely a point.
+static bool is_numbering(pv_span row, pv_row_scanner below)
+{
+    pv_row next;
+    if (!pv_next_row(&below, &next)) {
+        return false;
+    }
+    char delimiter = below.delimiter;
+    pv_span cell;
+    pv_span under;
+    bool has_index = *row.start == delimiter && pv_take_cell(&row, delimiter, &cell) &&
+                     pv_take_cell(&next.text, delimiter, &under) && under.start < under.end;
+    bool all_floats = true;
+    int count = 0;
+    for (; pv_take_cell(&row, delimiter, &cell); count++) {
+        if (pv_span_length(cell) != 1 || *cell.start != '0' + count || !pv_take_cell(&next.text, delimiter, &under)) {
+            return false;
+        }
+        all_floats &= strcspn(under.start, ".,e") < pv_span_length(under);
+    }
+    return has_index || (all_floats && count >= 6);
+}
+
 // A header that does not name every field is passed over only if it contradicts nothing.
 static pv_status check_unknown_header(const pv_table *table, const pv_column_choice *choice, census first_row,
                                       pv_error *error)
@@ -208,7 +263,9 @@ static pv_status check_unknown_header(const pv_table *table, const pv_column_cho
     const pv_layout *layout = table->layout;
     naming found = read_names(table->csv.header, table->csv.scanner.delimiter, layout, choice);
     bool harmless = layout->trusts_order && !choice->count &&
-                    (first_row.filled == (size_t)layout->required || first_row.filled == (size_t)layout->most_unnamed);
+                    !belies_order(table->csv.header, table->csv.scanner.delimiter, first_row.first_filled) &&
+                    (first_row.filled == (size_t)layout->required ||
+                     (first_row.filled == (size_t)layout->most_unnamed && found.columns[layout->required] >= 0));
     for (int field = 0; field < layout->field_count; field++) {
         harmless &= found.columns[field] < 0 || found.columns[field] == (int64_t)first_row.first_filled + field;
     }
@@ -221,36 +278,55 @@ static pv_status check_unknown_header(const pv_table *table, const pv_column_cho
                    table->source.name, PV_SHOWN(name), PV_SHOWN(table->csv.header), layout->summary);
 }
 
+// `above` is the row before the first of data, and may be its header.
+static pv_status place_below(pv_table *table, const pv_column_choice *choice, pv_span above, bool is_numbered,
+                             census found, pv_error *error)
+{
+    pv_csv *csv = &table->csv;
+    char delimiter = csv->scanner.delimiter;
+    table->column_count = found.cells;
+    above = above.start ? without_comment_sign(above) : above;
+    census names = take_census(above, pv_number_style_make(csv->style.given, delimiter));
+    // A sentence, too, may have as many words as the table has columns.
+    if ((names.words >= 2 || is_numbered) && names.cells >= found.first_filled + found.filled &&
+        (delimiter != ' ' || names.cells == found.cells)) {
+        csv->header = above;
+        table->column_count = names.cells;
+        if (names.first_filled == 1 && found.first_filled == 0 && found.filled > 0) { // pandas and R number the rows
+            found.first_filled++;
+            found.filled--;
+        }
+    }
+    pv_status status = csv->header.start && !choice->numbered && !is_numbered
+                           ? check_unknown_header(table, choice, found, error)
+                           : PV_OK;
+    size_t filled = found.filled < (size_t)table->layout->required ? found.cells - found.first_filled : found.filled;
+    return status ? status : pv_table_place_unnamed(table, choice, found.first_filled, filled, error);
+}
+
 // Leaves the scanner on the first row of data. A damaged or incomplete one must not pass for a title.
 static pv_status find_numbers(pv_table *table, const char *delimiters, const pv_column_choice *choice, pv_error *error)
 {
     pv_csv *csv = &table->csv;
     char delimiter = csv->scanner.delimiter = find_delimiter(csv, delimiters);
     pv_number_style style = pv_number_style_make(csv->style.given, delimiter);
+    size_t required = (size_t)table->layout->required;
     pv_row_scanner scanner = csv->scanner;
     pv_span above = {0};
+    bool is_numbered = false;
     pv_row row;
     for (int i = 0; i < SAMPLE_ROWS && pv_next_row(&scanner, &row); i++) {
         census found = take_census(row.text, style);
-        bool full = found.numbers >= (size_t)table->layout->required && (delimiter != ' ' || choice->count);
-        if (pv_is_comment(row.text) || (!full && found.numbers < found.words)) {
-            above = row.text;
-            csv->scanner = scanner;
-            continue;
+        bool full = found.numbers >= required && (delimiter != ' ' || choice->count);
+        bool is_title =
+            found.numbers < found.words || (found.numbers == 1 && found.words == 1 && found.filled < required);
+        bool numbers_columns = !is_numbered && is_numbering(row.text, scanner);
+        if (!pv_is_comment(row.text) && (full || !is_title) && !numbers_columns) {
+            return place_below(table, choice, above, is_numbered, found, error);
         }
-        table->column_count = found.cells;
-        census names = take_census(above.start ? without_comment_sign(above) : above, style);
-        // A sentence, too, may have as many words as the table has columns.
-        if (names.words >= 2 && names.cells >= found.first_filled + found.filled &&
-            (delimiter != ' ' || names.cells == found.cells)) {
-            csv->header = without_comment_sign(above);
-            table->column_count = names.cells;
-        }
-        pv_status status =
-            csv->header.start && !choice->numbered ? check_unknown_header(table, choice, found, error) : PV_OK;
-        size_t filled =
-            found.filled < (size_t)table->layout->required ? found.cells - found.first_filled : found.filled;
-        return status ? status : pv_table_place_unnamed(table, choice, found.first_filled, filled, error);
+        is_numbered = numbers_columns;
+        above = row.text;
+        csv->scanner = scanner;
     }
     return pv_fail(error, PV_ERROR_FORMAT, "%s: %s", table->source.name,
                    above.start                ? "found neither a header that names the columns nor a row of numbers"

@@ -9,11 +9,12 @@
 #include <string.h>
 
 enum { MAGIC_SIZE = 6, MOST_COLUMNS = 1 << 16 };
+static const char MAGIC[] = "\x93NUMPY";
 static const int64_t MOST_VALUES = INT64_C(1) << 56;
 
 bool pv_is_npy(const pv_source *source)
 {
-    return memcmp(source->at, "\x93NUMPY", MAGIC_SIZE) == 0;
+    return memcmp(source->at, MAGIC, MAGIC_SIZE) == 0;
 }
 
 static pv_status fail_npy(const pv_table *table, const char *cause, pv_error *error)
@@ -215,11 +216,33 @@ static pv_status next_by_columns(pv_table *table, pv_error *error)
     return PV_OK;
 }
 
+// Saving to one open file again and again makes several arrays, of which all but the first would be lost.
+static pv_status check_end(pv_table *table, pv_error *error)
+{
+    pv_source *source = &table->source;
+    pv_npy *npy = &table->npy;
+    size_t size = (size_t)npy->row_count * table->column_count * npy->item_size;
+    char next[MAGIC_SIZE] = "";
+    pv_status status = PV_OK;
+    if (npy->by_columns && !npy->holds_all) {
+        int64_t end = npy->data_offset + (int64_t)size;
+        status = source->size - end >= MAGIC_SIZE ? pv_source_read_at(source, next, MAGIC_SIZE, end, error) : PV_OK;
+    } else {
+        status = pv_source_fill(source, error);
+        memcpy(next, source->at, MAGIC_SIZE);
+    }
+    return status || memcmp(next, MAGIC, MAGIC_SIZE) != 0
+               ? status
+               : fail_npy(table, "the file holds several arrays; join them with numpy.concatenate", error);
+}
+
 pv_status pv_npy_next(pv_table *table, pv_error *error)
 {
     int64_t left = table->npy.row_count - table->first_row;
     table->count = left < PV_BATCH_ROWS ? (size_t)left : PV_BATCH_ROWS;
-    return left == 0 ? PV_OK : table->npy.by_columns ? next_by_columns(table, error) : next_by_rows(table, error);
+    return left == 0               ? check_end(table, error)
+           : table->npy.by_columns ? next_by_columns(table, error)
+                                   : next_by_rows(table, error);
 }
 
 // Memory grows with what arrives, not with what the header claims.
@@ -233,12 +256,13 @@ static pv_status hold_all(pv_table *table, size_t size, pv_error *error)
         if (more == 0 && source->finished) {
             return fail_npy(table, "the file is cut short", error);
         }
+        more = more < size - npy->held.count ? more : size - npy->held.count;
         if (!PV_RESERVE(npy->held, more + 1)) {
             return pv_fail_memory(error);
         }
         memcpy(npy->held.items + npy->held.count, source->at, more);
         npy->held.count += more;
-        source->at = source->end;
+        source->at += more;
         status = pv_source_fill(source, error);
     }
     return status;
