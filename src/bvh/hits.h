@@ -120,12 +120,8 @@ PV_INLINE void pv_offer_hit(const pv_walk *walk, pv_walker *walker, uint32_t pri
         pv_keep_if_nearer(walk, walker, primitive, walk->alone ? t : pv_t_if(counts, t));
     } else if (walk->kind == PV_QUERY_ALL) {
         walk->rays->tally[0][ray] += counts;
-        pv_hit_log *log = walk->query->log;
-        if (log && PV_RESERVE(log->hits, 1)) {
-            log->hits.items[log->hits.count] = (pv_logged_hit){t, ray, primitive};
-            log->hits.count += counts;
-        } else if (log) {
-            log->out_of_memory = true;
+        if (walk->query->log) {
+            pv_log_hit(walk->query->log, (pv_logged_hit){t, ray, primitive}, counts);
         }
     } else if (!walk->query->tints) {
         pv_block_ray(walk, walker, counts);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bvh/packet.h"
-#include "bvh/polygon.h"
+#include "bvh/polygon_lanes.h"
 #include "bvh/quadric.h"
 #include "bvh/walls.h"
 
@@ -39,13 +39,7 @@ struct pv_packet {
 
 PV_INLINE uint32_t heeding_rays(const pv_packet *packet, uint32_t group, uint32_t primitive)
 {
-    if (!packet->query->ignores) {
-        return packet->open[group];
-    }
-    vint place = (int32_t)primitive - vi_load(packet->rays->ignore_first + (size_t)group * PV_LANES);
-    vmask ignored =
-        vi_less(vi_set(-1), place) & vi_less(place, vi_load(packet->rays->ignore_count + (size_t)group * PV_LANES));
-    return packet->open[group] & ~v_bits(ignored);
+    return packet->open[group] & ~pv_rays_ignoring(packet->query, packet->rays, (size_t)group * PV_LANES, primitive);
 }
 
 // Returns the rays that take the primitive as their nearest.
@@ -152,14 +146,8 @@ PV_INLINE bool visit_triangles(pv_packet *packet, pv_query_kind kind, const pv_t
     return pair_count > 0;
 }
 
-// A group's hits on a primitive that is tested in double.
-typedef struct {
-    vdouble t[2]; // by half
-    uint32_t certain, undecided;
-} exact_hits;
-
 PV_INLINE void note_exact_hits(pv_packet *packet, pv_query_kind kind, uint32_t group, uint32_t primitive,
-                               const exact_hits *hits)
+                               const pv_lane_hits *hits)
 {
     packet->doubts[group] |= hits->undecided;
     if (kind != PV_QUERY_FIRST) {
@@ -186,38 +174,12 @@ PV_INLINE void note_exact_hits(pv_packet *packet, pv_query_kind kind, uint32_t g
 
 PV_INLINE void test_polygon(pv_packet *packet, pv_query_kind kind, const pv_polygon_leaf *leaf, uint32_t group)
 {
-    const pv_rays *rays = packet->rays;
-    pv_plane_lanes plane = {vd3_set(leaf->plane.normal.at), vd_set(leaf->plane.offset)};
-    exact_hits hits;
-    vdouble place[2][2];
-    vdouble margin[2];
-    uint32_t possible = heeding_rays(packet, group, leaf->primitive);
-    uint32_t in_range = 0;
-    for (int half = 0; half < 2; half++) {
-        size_t row = (size_t)group * PV_LANES + (size_t)half * PV_HALF;
-        vdouble3 direction = pv_ray_directions(rays, row);
-        vdouble t = hits.t[half] = pv_planes_t(&plane, pv_ray_origins(rays, row), direction);
-        vdouble facing = vd3_dot(plane.normal, direction);
-        vdouble t_doubt = (double)leaf->slack / vd_abs(facing);
-        margin[half] = t_doubt * vd3_max_norm(direction);
-        vdouble room = vd_min(t - vd_load(rays->tmin + row), vd_load(rays->tmax + row) - t);
-        vdmask ruled_out = vd_less(room, -t_doubt) | vd_less(vd_set(0), facing * (double)packet->query->cull);
-        possible &= ~(vd_bits(ruled_out) << half * PV_HALF);
-        in_range |= vd_bits(vd_at_most(vd_set(0), room)) << half * PV_HALF;
-        for (int i = 0; i < 2; i++) {
-            place[i][half] = vd_load(rays->origin[leaf->axes[i]] + row) +
-                             t * vd_load(rays->direction[leaf->axes[i]] + row) - leaf->corner[i];
-        }
+    pv_rated_rays rated = pv_rate_rays(packet->rays, (size_t)group * PV_LANES);
+    pv_lane_hits hits = pv_meet_polygon(leaf, packet->query->tree->scene, &rated,
+                                        heeding_rays(packet, group, leaf->primitive), packet->query->cull);
+    if (hits.certain | hits.undecided) {
+        note_exact_hits(packet, kind, group, leaf->primitive, &hits);
     }
-    if (!possible) {
-        return;
-    }
-    pv_plane_points at = {v_narrow(place[0][0], place[0][1]), v_narrow(place[1][0], place[1][1]),
-                          v_narrow(margin[0], margin[1]) + pv_polygon_rounding(leaf)};
-    pv_verdicts verdicts = pv_polygon_leaf_verdict_lanes(leaf, packet->query->tree->scene, &at, possible);
-    hits.certain = verdicts.inside & in_range;
-    hits.undecided = verdicts.undecided;
-    note_exact_hits(packet, kind, group, leaf->primitive, &hits);
 }
 
 PV_INLINE void test_quadric(pv_packet *packet, pv_query_kind kind, const pv_quadric_leaf *leaf, uint32_t lane,
@@ -245,7 +207,7 @@ PV_INLINE void test_quadric(pv_packet *packet, pv_query_kind kind, const pv_quad
     if (!(near & heeding)) {
         return;
     }
-    exact_hits sides[2] = {0};
+    pv_lane_hits sides[2] = {0};
 #pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
         pv_quadric_roots roots = pv_quadric_solve(&surface, cone, &equations[half], vd_load(rays->tmin + rows[half]),

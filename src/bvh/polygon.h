@@ -29,6 +29,7 @@ typedef enum {
     PV_EDGE_RING, // only with holes
 } pv_edge_column;
 
+// `primitive` may be a triangle too.
 size_t pv_polygon_leaf_size(const pv_scene *scene, uint32_t primitive);
 void pv_polygon_fill(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t primitive);
 
@@ -213,6 +214,10 @@ PV_INLINE pv_verdicts pv_polygon_leaf_verdict_lanes(const pv_polygon_leaf *leaf,
                                                     const pv_plane_points *at, uint32_t lanes)
 {
     pv_verdicts all = {0, lanes & ~v_bits(v_at_most(at->margin, v_set(leaf->strip_overlap)))};
+    if (leaf->convex && leaf->strip_count == 1) {
+        pv_verdicts found = pv_points_behind_walls(leaf, (pv_edge_range){0, leaf->edge_count}, at);
+        return (pv_verdicts){found.inside & lanes & ~all.undecided, (found.undecided & lanes) | all.undecided};
+    }
     vfloat beyond = v_max(v_max(-at->u, at->u - leaf->size[0]), v_max(-at->v, at->v - leaf->size[1]));
     lanes &= ~all.undecided & v_bits(v_at_most(beyond, at->margin));
     vint strips = pv_polygon_strips_of(leaf, at->v);

@@ -11,7 +11,8 @@ enum {
 typedef struct {
     pv_polygon_leaf *leaf;
     const pv_scene *scene;
-    const pv_polygon *polygon;
+    const uint32_t *corners, *ring_starts;
+    uint32_t ring_count;
     double side; // 1 when the polygon runs counter-clockwise in (u, v), else -1
 } outline;
 
@@ -24,11 +25,11 @@ typedef struct {
 static outline_edge edge_at(const outline *shape, uint32_t ring, uint32_t corner)
 {
     const pv_polygon_leaf *leaf = shape->leaf;
-    const uint32_t *starts = &shape->scene->ring_starts[shape->polygon->first_ring + ring];
+    const uint32_t *starts = &shape->ring_starts[ring];
     uint32_t ends[2] = {corner == starts[0] ? starts[1] - 1 : corner - 1, corner};
     outline_edge edge;
     for (int end = 0; end < 2; end++) {
-        const pv_vec3 *vertex = &shape->scene->vertices[shape->scene->polygon_corners[ends[end]]];
+        const pv_vec3 *vertex = &shape->scene->vertices[shape->corners[ends[end]]];
         edge.u[end] = vertex->at[leaf->axes[0]] - leaf->corner[0];
         edge.v[end] = vertex->at[leaf->axes[1]] - leaf->corner[1];
     }
@@ -45,9 +46,9 @@ static outline_edge edge_at(const outline *shape, uint32_t ring, uint32_t corner
 // The entries that the strips need. Unless `starts` is NULL, starts[s] grows by those of strip s.
 static size_t count_entries(const outline *shape, uint32_t *starts)
 {
-    const uint32_t *rings = &shape->scene->ring_starts[shape->polygon->first_ring];
+    const uint32_t *rings = shape->ring_starts;
     size_t total = 0;
-    for (uint32_t ring = 0; ring < shape->polygon->ring_count; ring++) {
+    for (uint32_t ring = 0; ring < shape->ring_count; ring++) {
         for (uint32_t corner = rings[ring]; corner < rings[ring + 1]; corner++) {
             outline_edge edge = edge_at(shape, ring, corner);
             total += edge.last_strip - edge.first_strip + 1;
@@ -80,9 +81,20 @@ static void choose_strips(const outline *shape, uint32_t corner_count)
 // Fills in the header, all but `table`.
 static outline measure(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t primitive)
 {
-    const pv_polygon *polygon = &scene->polygons[scene->primitives[primitive].vertex[0]];
-    uint32_t first = scene->ring_starts[polygon->first_ring];
-    uint32_t end = scene->ring_starts[polygon->first_ring + polygon->ring_count];
+    // A triangle's corners are off its plane only by the rounding of its normal.
+    static const pv_polygon TRIANGLE = {.ring_count = 1, .thickness = 0x1p-38, .convex = true};
+    static const uint32_t THREE_CORNERS[] = {0, 3};
+    const uint32_t *vertex = scene->primitives[primitive].vertex;
+    const pv_polygon *polygon = &TRIANGLE;
+    outline shape = {leaf, scene, vertex, THREE_CORNERS, 1, 1};
+    if (vertex[2] == PV_POLYGON_MARK) {
+        polygon = &scene->polygons[vertex[0]];
+        shape.corners = scene->polygon_corners;
+        shape.ring_starts = scene->ring_starts + polygon->first_ring;
+        shape.ring_count = polygon->ring_count;
+    }
+    uint32_t first = shape.ring_starts[0];
+    uint32_t end = shape.ring_starts[shape.ring_count];
     leaf->plane = scene->planes[primitive];
     leaf->primitive = primitive;
     leaf->convex = polygon->convex;
@@ -96,7 +108,7 @@ static outline measure(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t pr
         double low = INFINITY;
         double high = -INFINITY;
         for (uint32_t corner = first; corner < end; corner++) {
-            double value = scene->vertices[scene->polygon_corners[corner]].at[axis];
+            double value = scene->vertices[shape.corners[corner]].at[axis];
             low = value < low ? value : low;
             high = value > high ? value : high;
         }
@@ -104,7 +116,7 @@ static outline measure(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t pr
         leaf->corner[i] = low;
         leaf->size[i] = (float)(high - low);
     }
-    outline shape = {leaf, scene, polygon, leaf->plane.normal.at[normal_axis] < 0 ? -1 : 1};
+    shape.side = leaf->plane.normal.at[normal_axis] < 0 ? -1 : 1;
     choose_strips(&shape, end - first);
     return shape;
 }
@@ -155,8 +167,8 @@ void pv_polygon_fill(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t prim
             starts[strip] += starts[strip - 1];
         }
     }
-    const uint32_t *rings = &scene->ring_starts[shape.polygon->first_ring];
-    for (uint32_t ring = shape.polygon->ring_count; ring-- > 0;) {
+    const uint32_t *rings = shape.ring_starts;
+    for (uint32_t ring = shape.ring_count; ring-- > 0;) {
         for (uint32_t corner = rings[ring + 1]; corner-- > rings[ring];) {
             outline_edge edge = edge_at(&shape, ring, corner);
             for (uint32_t strip = edge.first_strip; strip <= edge.last_strip; strip++) {

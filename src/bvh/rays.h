@@ -52,6 +52,17 @@ typedef struct {
     bool out_of_memory;
 } pv_hit_log;
 
+// Keeps the hit if it `counts`.
+PV_INLINE void pv_log_hit(pv_hit_log *log, pv_logged_hit hit, bool counts)
+{
+    if (PV_RESERVE(log->hits, 1)) {
+        log->hits.items[log->hits.count] = hit;
+        log->hits.count += counts;
+    } else {
+        log->out_of_memory = true;
+    }
+}
+
 typedef struct {
     const pv_tree *tree;
     pv_query_kind kind;
@@ -109,6 +120,16 @@ PV_INLINE uint32_t pv_active_rays(const pv_rays *rays, uint32_t row)
     uint32_t low = vd_bits(vd_at_most(vd_load(rays->tmin + row), vd_load(rays->tmax + row)));
     uint32_t high = vd_bits(vd_at_most(vd_load(rays->tmin + row + PV_HALF), vd_load(rays->tmax + row + PV_HALF)));
     return (low | high << PV_HALF) & pv_first_lanes(rays->count - row);
+}
+
+// Which of them pass through `primitive`.
+PV_INLINE uint32_t pv_rays_ignoring(const pv_query *query, const pv_rays *rays, size_t row, uint32_t primitive)
+{
+    if (!query->ignores) {
+        return 0;
+    }
+    vint place = (int32_t)primitive - vi_load(rays->ignore_first + row);
+    return v_bits(vi_less(vi_set(-1), place) & vi_less(place, vi_load(rays->ignore_count + row)));
 }
 
 PV_INLINE void pv_clear_results(pv_rays *rays, const pv_query *query, pv_query_kind kind, size_t row)

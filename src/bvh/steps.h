@@ -13,8 +13,6 @@ typedef struct {
     vfloat enter;
 } pv_met_boxes;
 
-// The rounding of a side's depth is at most 6u of that depth, which the factor below allows for, plus a part that grows
-// with the side's coordinate, which its padding does.
 PV_INLINE pv_met_boxes pv_meet_boxes(const pv_node *node, const pv_float_ray *ray)
 {
     vfloat enter[3];
@@ -29,7 +27,7 @@ PV_INLINE pv_met_boxes pv_meet_boxes(const pv_node *node, const pv_float_ray *ra
     }
     vfloat last_in = v_max(v_max(v_set(0), enter[0]), v_max(enter[1], enter[2]));
     vfloat first_out = v_min(v_min(v_set(ray->far), leave[0]), v_min(leave[1], leave[2]));
-    return (pv_met_boxes){(vint)v_fma(first_out, v_set(-1 - 0x1p-20F), last_in), last_in};
+    return (pv_met_boxes){pv_boxes_met(last_in, first_out), last_in};
 }
 
 PV_INLINE void pv_push_children(const pv_walk *walk, pv_walker *walker, const pv_node *node, pv_met_boxes boxes)

@@ -5,14 +5,16 @@
 #include "bvh/stream.h"
 
 #include "bvh/lone_walks.h"
+#include "bvh/sweep.h"
 
-enum { WALKERS = 48, READY_RAYS = 64 };
+enum { WALKERS = 48, READY_RAYS = 64, SCREEN_PAUSE = 32 };
 
 struct pv_stream {
     pv_ray_scales scales;
     pv_float_ray prepared[READY_RAYS];
     uint32_t ready[READY_RAYS + PV_LANES]; // the rays among `prepared` that need a walk
     uint32_t walker_size;
+    uint32_t screen_pause; // supplies of rays until the screen is tried again
     _Alignas(64) char walkers[];
 };
 
@@ -34,6 +36,7 @@ pv_stream *pv_stream_create(const pv_tree *tree)
     pv_stream *stream = pv_table_alloc(1, sizeof *stream + WALKERS * walker_size);
     if (stream) {
         stream->walker_size = (uint32_t)walker_size;
+        stream->screen_pause = 1;
     }
     return stream;
 }
@@ -43,19 +46,30 @@ PV_INLINE pv_walker *walker_at(pv_stream *stream, uint32_t offset)
     return (pv_walker *)(stream->walkers + offset);
 }
 
+PV_INLINE void prepare_supply(pv_stream *stream, const pv_walk *walk, supply *rays)
+{
+    pv_screen_tally tally = {0};
+    pv_screen_tally *screen = stream->screen_pause == 0 ? &tally : NULL;
+    rays->next = rays->count = 0;
+    for (uint32_t i = 0; i < READY_RAYS && rays->next_row < walk->rays->count; i += PV_LANES) {
+        uint32_t live = pv_prepare_rays(walk, rays->next_row, screen, stream->prepared + i);
+        vi_store(stream->ready + rays->count, vi_compress(live, vi_lane_numbers() + (int32_t)rays->next_row));
+        rays->count += (uint32_t)__builtin_popcount(live);
+        rays->next_row += PV_LANES;
+    }
+    // The screen costs about a quarter of what a ray that it stops would have.
+    stream->screen_pause = !screen                            ? stream->screen_pause - !walk->alone
+                           : 4 * tally.stopped >= tally.tried ? 0
+                                                              : SCREEN_PAUSE;
+}
+
 PV_INLINE bool start_next_ray(pv_stream *stream, const pv_walk *walk, supply *rays, pv_walker *walker)
 {
     while (PV_RARELY(rays->next == rays->count)) {
         if (rays->next_row >= walk->rays->count) {
             return false;
         }
-        rays->next = rays->count = 0;
-        for (uint32_t i = 0; i < READY_RAYS && rays->next_row < walk->rays->count; i += PV_LANES) {
-            uint32_t live = pv_prepare_rays(walk, rays->next_row, stream->prepared + i);
-            vi_store(stream->ready + rays->count, vi_compress(live, vi_lane_numbers() + (int32_t)rays->next_row));
-            rays->count += (uint32_t)__builtin_popcount(live);
-            rays->next_row += PV_LANES;
-        }
+        prepare_supply(stream, walk, rays);
     }
     uint32_t ray = stream->ready[rays->next++];
     for (size_t word = 0; word < sizeof(pv_float_ray) / sizeof(float); word += PV_LANES) {
@@ -218,11 +232,24 @@ static __attribute__((noinline)) void search_list(pv_stream *stream, const pv_qu
     }
 }
 
+// A sweep costs the same for every ray, and a stream little for those that miss the scene. The first few stand for all.
+static bool sweep_pays(pv_stream *stream, const pv_query *query, pv_rays *rays)
+{
+    if (!pv_can_sweep(query) || rays->count == 0) {
+        return false;
+    }
+    pv_walk walk = pv_walk_begin(query, PV_QUERY_ANY, rays, &stream->scales);
+    int live = __builtin_popcount(pv_prepare_rays(&walk, 0, NULL, stream->prepared));
+    return rays->count <= PV_LANES || (int)query->tree->few_count * PV_LANES <= 2 * PV_LANES + PV_FEW_FACES * live;
+}
+
 void pv_stream_trace(pv_stream *stream, const pv_query *query, pv_rays *rays)
 {
     bool picky = pv_query_is_picky(query);
     if (query->tree->lists[0]) {
         search_list(stream, query, rays);
+    } else if (sweep_pays(stream, query, rays)) {
+        pv_sweep_trace(query, rays);
     } else if (query->kind == PV_QUERY_FIRST) {
         (picky ? trace_first_picky : trace_first)(stream, query, rays);
     } else if (query->kind == PV_QUERY_ANY) {

@@ -29,6 +29,7 @@ enum {
     PV_BLOCK_ALIGN = sizeof(vfloat),
     PV_REF_UNIT = PV_BLOCK_ALIGN / 8,
     PV_REF_KIND = 7,
+    PV_FEW_FACES = 24,
 };
 
 // Children are stored with the likeliest occluder last, which is the order that any-hit rays push them in. Rays that
@@ -99,7 +100,9 @@ typedef struct {
     uint32_t stack_size; // entries that a walk may need, a vector's overrun included
     float low[3], high[3];
     bool has_polygons, has_quadrics;
-    pv_list_entry *lists[2]; // in place of nodes: the leaves, for rays that go up and down. NULL in a tree
+    pv_ref few[PV_FEW_FACES]; // each primitive as a polygon, in a scene so small that sweep.h outruns the tree
+    uint32_t few_count;       // 0 in any other scene
+    pv_list_entry *lists[2];  // in place of nodes: the leaves, for rays that go up and down. NULL in a tree
     size_t list_length;
     pv_bsp_index bsp; // picks from the first list, whose leaves are its groups. Zeroed in any other search
 } pv_tree;

@@ -313,10 +313,37 @@ static bool place_list(layout *plan, const pv_binary_tree *binary, bool sorted)
     return true;
 }
 
+// Strips keep the cost of a large polygon down to that of a few edges.
+static bool has_few_faces(const pv_scene *scene)
+{
+    enum { FEW_EDGES = 100, DEAREST_FACE = 24 };
+    bool few = scene->primitive_count <= PV_FEW_FACES && scene->quadric_count == 0;
+    uint32_t edges = 0;
+    for (uint32_t i = 0; few && i < scene->primitive_count; i++) {
+        uint32_t count = 0;
+        pv_primitive_corners(scene, i, &count);
+        edges += count < DEAREST_FACE ? count : DEAREST_FACE;
+    }
+    return few && edges <= FEW_EDGES;
+}
+
+static void place_few(layout *plan)
+{
+    pv_tree *tree = plan->tree;
+    const pv_scene *scene = tree->scene;
+    tree->few_count = scene->primitive_count;
+    for (uint32_t i = 0; i < tree->few_count; i++) {
+        tree->few[i] = (pv_ref)(take_bytes(plan, pv_polygon_leaf_size(scene, i)) / PV_REF_UNIT) | PV_REF_POLYGON;
+    }
+}
+
 static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, pv_accel accel, int threads)
 {
     layout plan = {.tree = tree, .items = binary->items};
     take_bytes(&plan, sizeof(pv_node));
+    if (accel == PV_ACCEL_BVH && has_few_faces(tree->scene)) {
+        place_few(&plan);
+    }
     bool done = PV_PUSH(plan.blocks, (block_plan){.branch = binary->root, .ref = PV_REF_NODE}) &&
                 place_children(&plan, 0, 1) &&
                 (accel == PV_ACCEL_BVH || place_list(&plan, binary, accel == PV_ACCEL_PRESORT)) &&
@@ -329,6 +356,9 @@ static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, pv_accel acce
     }
     if (done) {
         pv_parallel_for(threads, (plan.blocks.count + BLOCKS_PER_JOB - 1) / BLOCKS_PER_JOB, fill_blocks, &plan);
+        for (uint32_t i = 0; i < tree->few_count; i++) {
+            pv_polygon_fill((void *)pv_block(tree->blocks, tree->few[i]), tree->scene, i);
+        }
     }
     free(plan.blocks.items);
     return done;

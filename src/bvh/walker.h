@@ -84,6 +84,14 @@ PV_INLINE float *pv_stack_depths(const pv_walk *walk, pv_walker *walker)
     return (float *)walker->stack + walk->stack_capacity;
 }
 
+// In the sign, whether a ray meets boxes that it enters and leaves at these depths. The rounding of a side's depth is
+// at most 6u of that depth, which the factor allows for, plus a part that grows with the side's coordinate, which its
+// padding does.
+PV_INLINE vint pv_boxes_met(vfloat enter, vfloat leave)
+{
+    return (vint)v_fma(leave, v_set(-1 - 0x1p-20F), enter);
+}
+
 // ---- Setting out
 
 // The scene lies from -1 to 1. Starting just before that keeps a distant origin's rounding out of the filters.
@@ -132,8 +140,35 @@ PV_INLINE void pv_clip_to_slab(const pv_tree *tree, int axis, vfloat origin, vfl
     *leave = v_min(*leave, v_max(low, high));
 }
 
-// Prepares PV_LANES rays from `row` on, and marks them as misses. Returns those that may hit the scene.
-PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_ray *prepared)
+// The rays that meet a child of the root, by the test of pv_meet_boxes with rays in the lanes.
+PV_INLINE uint32_t pv_screen_rays(const pv_node *root, vfloat3 inverse, vfloat3 at_zero, vfloat far)
+{
+    const vfloat inverses[3] = {inverse.x, inverse.y, inverse.z};
+    const vfloat at_zeros[3] = {at_zero.x, at_zero.y, at_zero.z};
+    vint met = vi_set(0);
+    for (int child = 0; child < PV_LANES && root->children[child] != PV_REF_END; child++) {
+        vfloat enter = v_set(0);
+        vfloat leave = far;
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            vfloat low = v_fma(v_set(root->sides[axis][0][child]), inverses[axis], at_zeros[axis]);
+            vfloat high = v_fma(v_set(root->sides[axis][1][child]), inverses[axis], at_zeros[axis]);
+            enter = v_max(enter, v_min(low, high));
+            leave = v_min(leave, v_max(low, high));
+        }
+        met |= pv_boxes_met(enter, leave);
+    }
+    return v_sign_bits(met);
+}
+
+// How many rays a screen was put to, and how many it stopped.
+typedef struct {
+    uint32_t tried, stopped;
+} pv_screen_tally;
+
+// Prepares PV_LANES rays from `row` on, and marks them as misses. Returns those that may hit the scene. With a `screen`
+// it takes longer, and returns fewer.
+PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_screen_tally *screen, pv_float_ray *prepared)
 {
     pv_clear_results(walk->rays, walk->query, walk->kind, row);
     pv_depth_rays low = pv_measure_in_depth(walk, row);
@@ -150,6 +185,13 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
     pv_clip_to_slab(walk->query->tree, 1, origin.y, inverse.y, &enter, &leave);
     pv_clip_to_slab(walk->query->tree, 2, origin.z, inverse.z, &enter, &leave);
     uint32_t live = pv_active_rays(walk->rays, row) & v_bits(v_at_most(enter, leave) & v_less(reach, v_set(4)));
+    vfloat3 at_zero = v3_mul((vfloat3){-origin.x, -origin.y, -origin.z}, inverse);
+    if (live && screen) {
+        uint32_t stopped = live & ~pv_screen_rays(pv_block(walk->blocks, PV_REF_NODE), inverse, at_zero, far);
+        screen->tried += (uint32_t)__builtin_popcount(live);
+        screen->stopped += (uint32_t)__builtin_popcount(stopped);
+        live ^= stopped;
+    }
     if (!live) {
         return 0;
     }
@@ -166,8 +208,8 @@ PV_INLINE uint32_t pv_prepare_rays(const pv_walk *walk, uint32_t row, pv_float_r
                   ((vint)speed.y >> 31 & (PV_LANES << 8 | 2 << 24)) +
                   ((vint)speed.z >> 31 & (PV_LANES << 16 | 4 << 24));
 
-    v_store_records(prepared->depth_at_zero, sizeof *prepared, -origin.x * inverse.x, -origin.y * inverse.y,
-                    -origin.z * inverse.z, reach * PV_VERTEX_ERROR + PV_START_ERROR);
+    v_store_records(prepared->depth_at_zero, sizeof *prepared, at_zero.x, at_zero.y, at_zero.z,
+                    reach * PV_VERTEX_ERROR + PV_START_ERROR);
     v_store_records(prepared->inverse, sizeof *prepared, inverse.x, inverse.y, inverse.z, far);
     v_store_records(prepared->leaf_offset, sizeof *prepared, -place.x, -place.y, -place.z * shear.z, shear.z);
     v_store_records(prepared->shear, sizeof *prepared, -shear.x, -shear.y, (vfloat)planes,
