@@ -1,9 +1,10 @@
 // Races polyvis against Embree 4 on one thread, and checks that they agree.
 //
-//     bench_rays [--alone] [--side PIXELS] [--sets SET,...|every] MODEL ...
+//     bench_rays [--alone] [--side PIXELS] [--batch RAYS] [--sets SET,...|every] MODEL ...
 //
 // A model is a file, terrain:TRIANGLES, soup:TRIANGLES, needles:TRIANGLES or star:CORNERS. A set has the side's square
-// of rays. POLYVIS_ISA=avx2 holds both sides to AVX2. --alone leaves Embree out, for profiling.
+// of rays, which polyvis gets in one call unless --batch says otherwise.
+// POLYVIS_ISA=avx2 holds both sides to AVX2. --alone leaves Embree out, for profiling.
 
 #include "race.h"
 
@@ -40,7 +41,7 @@ typedef struct {
 
 typedef struct {
     bool alone;
-    size_t side;
+    size_t side, batch;
     const char *sets;
     embree peer;
     pv_scene *scene;
@@ -73,33 +74,43 @@ static bool is_listed(const char *list, const char *name)
     return strcmp(list, "every") == 0;
 }
 
-static pv_status list_hits(race *state, const pv_ray_batch *batch, const pv_query_options *options, bool tally)
+// `counts` may be NULL.
+static pv_status list_hits(const pv_scene *scene, const pv_ray_batch *batch, const pv_query_options *options,
+                           int32_t *counts)
 {
     pv_hit_list list;
-    pv_status status = pv_intersect_all(state->scene, batch, options, PV_FLOAT32, 0, &list, NULL);
-    if (tally) {
-        memset(state->ours.counts, 0, batch->count * sizeof *state->ours.counts);
+    pv_status status = pv_intersect_all(scene, batch, options, PV_FLOAT32, 0, &list, NULL);
+    if (counts) {
+        memset(counts, 0, batch->count * sizeof *counts);
         for (size_t i = 0; i < list.count; i++) {
-            state->ours.counts[list.ray[i]]++;
+            counts[list.ray[i]]++;
         }
     }
     pv_hit_list_free(&list);
     return status;
 }
 
-static void trace_batch(race *state, const ray_set *rays, question asked, bool checked)
+static void trace_batches(race *state, const ray_set *rays, question asked, bool checked)
 {
-    pv_ray_batch batch = rays_as_batch(rays);
     pv_query_options options = {.threads = 1};
     const answers *out = &state->ours;
-    pv_hits hits = rays->wide_origins ? (pv_hits){.type = PV_FLOAT64, .t = out->wide_t, .face = out->face}
-                                      : (pv_hits){.type = PV_FLOAT32, .t = out->t, .face = out->face};
-    pv_status status = asked == ASK_FIRST   ? pv_intersect(state->scene, &batch, &options, &hits, NULL)
-                       : asked == ASK_ANY   ? pv_occluded(state->scene, &batch, &options, out->occluded, NULL)
-                       : asked == ASK_COUNT ? pv_count(state->scene, &batch, &options, out->counts, NULL)
-                                            : list_hits(state, &batch, &options, checked);
-    if (status != PV_OK) {
-        exit(1);
+    for (size_t first = 0; first < rays->count;) {
+        size_t count = rays->count - first < state->batch ? rays->count - first : state->batch;
+        pv_ray_batch batch = rays_as_batch(rays, first, count);
+        pv_hits hits = {.type = PV_FLOAT32, .t = out->t + first, .face = out->face + first};
+        if (rays->wide_origins) {
+            hits.type = PV_FLOAT64;
+            hits.t = out->wide_t + first;
+        }
+        int32_t *counts = out->counts + first;
+        pv_status status = asked == ASK_FIRST ? pv_intersect(state->scene, &batch, &options, &hits, NULL)
+                           : asked == ASK_ANY ? pv_occluded(state->scene, &batch, &options, out->occluded + first, NULL)
+                           : asked == ASK_COUNT ? pv_count(state->scene, &batch, &options, counts, NULL)
+                                                : list_hits(state->scene, &batch, &options, checked ? counts : NULL);
+        if (status != PV_OK) {
+            exit(1);
+        }
+        first += count;
     }
     for (size_t i = 0; checked && rays->wide_origins && i < rays->count; i++) {
         out->t[i] = (float)out->wide_t[i];
@@ -151,7 +162,7 @@ static void time_runner(race *state, int runner, const ray_set *rays, question a
     double start = pv_seconds();
     for (size_t pass = 0; pass < passes; pass++) {
         if (runner == OUR_BATCH) {
-            trace_batch(state, rays, asked, false);
+            trace_batches(state, rays, asked, false);
         } else if (runner == OUR_SINGLE) {
             trace_singly(state, rays, asked);
         } else {
@@ -182,7 +193,7 @@ static void race_rays(race *state, const model *shape, size_t index, const ray_s
     double millions = 1e-6 * (double)rays->count;
     printf("  %-10s %7.1f", CONTESTS[index].name, millions / times[OUR_BATCH]);
     if (!state->alone) {
-        trace_batch(state, rays, asked, true);
+        trace_batches(state, rays, asked, true);
         size_t differences = count_differences(state, shape, rays, asked);
         state->disagreed |= differences > 1 + rays->count / 1000;
         printf(" %7.1f  x%.2f %5zu differ", millions / their_best,
@@ -263,6 +274,7 @@ static bool read_options(race *state, int argc, char **argv)
 {
     static const struct option OPTIONS[] = {{"alone", no_argument, NULL, 'a'},
                                             {"side", required_argument, NULL, 'p'},
+                                            {"batch", required_argument, NULL, 'b'},
                                             {"sets", required_argument, NULL, 's'},
                                             {0}};
     for (int option; (option = getopt_long(argc, argv, "", OPTIONS, NULL)) != -1;) {
@@ -271,16 +283,18 @@ static bool read_options(race *state, int argc, char **argv)
         }
         state->alone |= option == 'a';
         state->side = option == 'p' ? strtoul(optarg, NULL, 10) : state->side;
+        state->batch = option == 'b' ? strtoul(optarg, NULL, 10) : state->batch;
         state->sets = option == 's' ? optarg : state->sets;
     }
-    return optind < argc && state->side >= 8 && __builtin_popcountl(state->side) == 1 && pv_isa();
+    return optind < argc && state->batch > 0 && state->side >= 8 && __builtin_popcountl(state->side) == 1 && pv_isa();
 }
 
 int main(int argc, char **argv)
 {
-    static race state = {.side = 1024, .sets = "camera,bounce,sky,random,random-any"};
+    static race state = {.side = 1024, .batch = SIZE_MAX, .sets = "camera,bounce,sky,random,random-any"};
     if (!read_options(&state, argc, argv)) {
-        fputs("usage: [POLYVIS_ISA=avx2] bench_rays [--alone] [--side 8|16|32|...] [--sets SET,...|every] MODEL ...\n",
+        fputs("usage: [POLYVIS_ISA=avx2] bench_rays [--alone] [--side 8|16|32|...] [--batch RAYS] "
+              "[--sets SET,...|every] MODEL ...\n",
               stderr);
         return 2;
     }

@@ -41,7 +41,7 @@ void rays_at_random(ray_set *rays, const model *shape, size_t count);
 void rays_astray(ray_set *rays, const model *shape, size_t count);
 void rays_widen(ray_set *rays);
 void rays_free(ray_set *rays);
-pv_ray_batch rays_as_batch(const ray_set *rays);
+pv_ray_batch rays_as_batch(const ray_set *rays, size_t first, size_t count);
 
 typedef enum { ASK_FIRST, ASK_ANY, ASK_COUNT, ASK_ALL } question;
 

@@ -91,7 +91,7 @@ void rays_bounced(ray_set *rays, const ray_set *camera, const model *shape, cons
     size_t side = camera->picture_side;
     float(*points)[3] = allocate(camera->count, sizeof *points);
     float(*normals)[3] = allocate(camera->count, sizeof *normals);
-    pv_ray_batch batch = rays_as_batch(camera);
+    pv_ray_batch batch = rays_as_batch(camera, 0, camera->count);
     pv_intersect(scene, &batch, NULL, &(pv_hits){.type = PV_FLOAT32, .point = points, .normal = normals}, NULL);
     uint64_t state = 2;
     for (size_t step = 0; step < 8 * camera->count && rays->count < camera->count; step++) {
@@ -155,14 +155,14 @@ void rays_free(ray_set *rays)
     free(rays->directions);
 }
 
-pv_ray_batch rays_as_batch(const ray_set *rays)
+pv_ray_batch rays_as_batch(const ray_set *rays, size_t first, size_t count)
 {
     if (rays->wide_origins) {
-        return (pv_ray_batch){.count = rays->count,
-                              .origins = {.rows = {rays->wide_origins, PV_FLOAT64, 0}},
-                              .directions = {.rows = {rays->wide_directions, PV_FLOAT64, 0}}};
+        return (pv_ray_batch){.count = count,
+                              .origins = {.rows = {rays->wide_origins + first, PV_FLOAT64, 0}},
+                              .directions = {.rows = {rays->wide_directions + first, PV_FLOAT64, 0}}};
     }
-    return (pv_ray_batch){.count = rays->count,
-                          .origins = {.rows = {rays->origins, PV_FLOAT32, 0}},
-                          .directions = {.rows = {rays->directions, PV_FLOAT32, 0}}};
+    return (pv_ray_batch){.count = count,
+                          .origins = {.rows = {rays->origins + first, PV_FLOAT32, 0}},
+                          .directions = {.rows = {rays->directions + first, PV_FLOAT32, 0}}};
 }

@@ -4,12 +4,18 @@
 
 #include "bvh/rays.h"
 
-#define pv_packet_create PV_ISA_NAME(pv_packet_create)
+#define pv_packet_bytes PV_ISA_NAME(pv_packet_bytes)
 #define pv_packet_trace PV_ISA_NAME(pv_packet_trace)
 
-// One thread's scratch space for one tree. NULL without memory; release it with free().
+// One thread's scratch space for one tree. It starts a cache line, and needs no setting up.
 typedef struct pv_packet pv_packet;
-pv_packet *pv_packet_create(const pv_tree *tree);
+size_t pv_packet_bytes(const pv_tree *tree);
+
+// NULL without memory; release it with free().
+PV_INLINE pv_packet *pv_packet_create(const pv_tree *tree)
+{
+    return pv_table_alloc(pv_packet_bytes(tree), 1);
+}
 
 // Answers the query for a block of at most PV_PACKET_RAYS rays, where it can do so with certainty: the rest are
 // named in `doubts`, PV_LANES rays to a word, and must go to a stream. It is quickest when each word's rays are

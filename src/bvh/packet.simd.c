@@ -4,9 +4,9 @@
 
 #include "bvh/packet_leaves.h"
 
-pv_packet *pv_packet_create(const pv_tree *tree)
+size_t pv_packet_bytes(const pv_tree *tree)
 {
-    return pv_table_alloc(1, sizeof(pv_packet) + tree->stack_size * sizeof(stack_entry));
+    return sizeof(pv_packet) + tree->stack_size * sizeof(stack_entry);
 }
 
 // ---- Setting out

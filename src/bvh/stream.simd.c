@@ -29,13 +29,22 @@ typedef struct {
     uint32_t starts[PV_REF_KINDS + 1]; // of those that stand at each kind of reference
 } lineup;
 
-pv_stream *pv_stream_create(const pv_tree *tree)
+// An odd number of cache lines spreads the walkers over the cache's sets.
+static size_t walker_size(const pv_tree *tree)
 {
-    // An odd number of cache lines spreads the walkers over the cache's sets.
-    size_t walker_size = (sizeof(pv_walker) + 2 * pv_stack_capacity(tree) * sizeof(pv_ref)) | PV_CACHE_LINE;
-    pv_stream *stream = pv_table_alloc(1, sizeof *stream + WALKERS * walker_size);
+    return (sizeof(pv_walker) + 2 * pv_stack_capacity(tree) * sizeof(pv_ref)) | PV_CACHE_LINE;
+}
+
+size_t pv_stream_bytes(const pv_tree *tree)
+{
+    return sizeof(pv_stream) + WALKERS * walker_size(tree);
+}
+
+pv_stream *pv_stream_place(void *memory, const pv_tree *tree)
+{
+    pv_stream *stream = memory;
     if (stream) {
-        stream->walker_size = (uint32_t)walker_size;
+        stream->walker_size = (uint32_t)walker_size(tree);
         stream->screen_pause = 1;
     }
     return stream;

@@ -88,7 +88,7 @@ static bool feed_tile(pv_batch_worker *worker, size_t corner, size_t column, boo
     pv_empty_block(&worker->tile);
     uint32_t count = 0;
     uint32_t missing = 0;
-    for (size_t group = 0; group < PV_LANES; group++) {
+    for (size_t group = 0; group < PV_LANES && (row_length || corner + count < worker->count); group++) {
         vint offsets = tile_offsets(worker, corner, column, group);
         vi_store(block->offsets + block->rays.count + count, offsets);
         count += v_sign_bits(offsets) != PV_ALL_LANES ? PV_LANES : 0;
@@ -111,7 +111,9 @@ static bool run_part(pv_batch_worker *worker, void *context)
 {
     (void)context;
     size_t row_length = worker->job->source.row_length;
-    bool hopeful = worker->count > PV_LANES;
+    // Scattered rays show it in their first two.
+    bool hopeful = worker->count > PV_LANES &&
+                   (worker->job->source.camera || pv_swept_column(&worker->job->source, worker->first));
     for (size_t top = 0; top < worker->count; top += row_length ? PV_LANES * row_length : PV_PACKET_RAYS) {
         size_t column = 0;
         do {
@@ -155,14 +157,15 @@ static void take_parts(shared_parts *parts, pv_batch_worker *worker, bool report
 static void work(void *context, int index)
 {
     shared_parts *parts = context;
-    pv_batch_worker *worker = pv_table_alloc(1, sizeof *worker);
-    pv_stream *stream = pv_stream_create(parts->query.tree);
-    pv_packet *packet = pv_packet_create(parts->query.tree);
-    if (worker && stream && packet) {
+    // An aligned allocation for each would take longer than a small batch does.
+    size_t stream_bytes = pv_stream_bytes(parts->query.tree);
+    char *memory = malloc(PV_CACHE_LINE + sizeof(pv_batch_worker) + stream_bytes + pv_packet_bytes(parts->query.tree));
+    if (memory) {
+        pv_batch_worker *worker = (pv_batch_worker *)(memory + (-(uintptr_t)memory & (PV_CACHE_LINE - 1)));
         worker->job = parts->job;
         worker->query = parts->query;
-        worker->stream = stream;
-        worker->packet = packet;
+        worker->stream = pv_stream_place(worker + 1, parts->query.tree);
+        worker->packet = (pv_packet *)((char *)worker->stream + stream_bytes);
         worker->luck = (pv_packet_luck){0};
         pv_empty_block(&worker->queue);
         if (parts->job->source.camera) {
@@ -172,9 +175,7 @@ static void work(void *context, int index)
     } else {
         parts->status = PV_ERROR_MEMORY;
     }
-    free(packet);
-    free(stream);
-    free(worker);
+    free(memory);
 }
 
 pv_status pv_run_parts(const pv_query_job *job, pv_query_kind kind, size_t part_rays, pv_progress progress,

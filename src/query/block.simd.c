@@ -25,18 +25,16 @@ static void fill_column(double *column, const stretch *rows, double value)
 }
 
 // A place without a ray repeats the first, so that it disturbs no kinship.
-static void gather_column(double *column, const pv_batch_worker *worker, const stretch *rows, const pv_ray_column *from,
-                          size_t index)
+PV_INLINE void gather_columns(double (*columns)[PV_BLOCK_RAYS], size_t count, const pv_batch_worker *worker,
+                              const stretch *rows, uint32_t filler, pv_ray_column source)
 {
-    const uint32_t *offsets = rows->block->offsets;
-    pv_ray_column source = *from;
     size_t first = worker->first;
-    if (source.rows.stride == 0) {
-        fill_column(column, rows, pv_column_number(&source, 0, index));
-        return;
-    }
     for (uint32_t row = rows->first; row < rows->end; row++) {
-        column[row] = pv_column_number(&source, first + offsets[offsets[row] == PV_NO_RAY ? rows->first : row], index);
+        uint32_t offset = rows->block->offsets[row];
+#pragma GCC unroll 3
+        for (size_t i = 0; i < count; i++) {
+            columns[i][row] = pv_column_number(&source, first + (offset == PV_NO_RAY ? filler : offset), i);
+        }
     }
 }
 
@@ -51,34 +49,56 @@ PV_INLINE void read_regular(double columns[3][PV_BLOCK_RAYS], const char *first,
     }
 }
 
-static void read_points(double columns[3][PV_BLOCK_RAYS], const pv_batch_worker *worker, const stretch *rows,
-                        const pv_ray_column *from)
+// Whether a vector load may fetch the rows: the bytes after a row are there when a later row is.
+PV_INLINE bool is_regular(const pv_batch_worker *worker, const stretch *rows, const pv_ray_column *from)
+{
+    return rows->quad_step && from->rows.stride > 0 &&
+           (from->rows.type == PV_FLOAT64 ||
+            worker->first + rows->block->offsets[rows->end - 1] + 1 < worker->job->source.count);
+}
+
+static void read_stretch(double columns[3][PV_BLOCK_RAYS], const pv_batch_worker *worker, const stretch *rows,
+                         const pv_ray_column *from)
 {
     const char *first = pv_column_row(from, worker->first);
     ptrdiff_t stride = from->rows.stride;
-    // The bytes after a row are there when a later row is.
-    bool regular = rows->quad_step && stride > 0 &&
-                   worker->first + rows->block->offsets[rows->end - 1] + 1 < worker->job->source.count;
-    if (regular && from->rows.type == PV_FLOAT64) {
+    if (from->rows.type == PV_FLOAT64) {
         read_regular(columns, first, stride, *rows, PV_FLOAT64);
-    } else if (regular && stride == 3 * sizeof(float)) {
+    } else if (stride == 3 * sizeof(float)) {
         read_regular(columns, first, 3 * sizeof(float), *rows, PV_FLOAT32);
-    } else if (regular) {
-        read_regular(columns, first, stride, *rows, PV_FLOAT32);
     } else {
+        read_regular(columns, first, stride, *rows, PV_FLOAT32);
+    }
+}
+
+static void read_points(double columns[3][PV_BLOCK_RAYS], const pv_batch_worker *worker, const stretch *rows,
+                        const pv_ray_column *from)
+{
+    if (from->rows.stride == 0) {
         for (size_t axis = 0; axis < 3; axis++) {
-            gather_column(columns[axis], worker, rows, from, axis);
+            fill_column(columns[axis], rows, pv_column_number(from, 0, axis));
+        }
+    } else if (is_regular(worker, rows, from)) {
+        read_stretch(columns, worker, rows, from);
+    } else {
+        for (uint32_t row = rows->first; row < rows->end; row += PV_LANES) {
+            stretch group = {rows->block, row, row + PV_LANES, group_at(worker, rows, row).quad_step};
+            if (is_regular(worker, &group, from)) {
+                read_stretch(columns, worker, &group, from);
+            } else {
+                gather_columns(columns, 3, worker, &group, rows->block->offsets[rows->first], *from);
+            }
         }
     }
 }
 
-static void read_limits(double *column, const pv_batch_worker *worker, const stretch *rows, const pv_ray_column *from,
-                        double usual)
+static void read_limits(double (*column)[PV_BLOCK_RAYS], const pv_batch_worker *worker, const stretch *rows,
+                        const pv_ray_column *from, double usual)
 {
-    if (from->rows.data) {
-        gather_column(column, worker, rows, from, 0);
+    if (from->rows.data && from->rows.stride != 0) {
+        gather_columns(column, 1, worker, rows, rows->block->offsets[rows->first], *from);
     } else {
-        fill_column(column, rows, usual);
+        fill_column(*column, rows, from->rows.data ? pv_column_number(from, 0, 0) : usual);
     }
 }
 
@@ -101,10 +121,14 @@ static void read_rays(const pv_batch_worker *worker, const stretch *rows)
         read_points(rays->origin, worker, rows, &source->origins);
         read_points(rays->direction, worker, rows, &source->directions);
     }
-    read_limits(rays->tmin, worker, rows, &source->tmin, 0);
-    read_limits(rays->tmax, worker, rows, &source->tmax, INFINITY);
-    for (uint32_t row = rows->first; !rows->quad_step && row < rows->end; row++) {
-        rays->tmax[row] = rows->block->offsets[row] == PV_NO_RAY ? NAN : rays->tmax[row];
+    read_limits(&rays->tmin, worker, rows, &source->tmin, 0);
+    read_limits(&rays->tmax, worker, rows, &source->tmax, INFINITY);
+    for (uint32_t row = rows->first; !rows->quad_step && row < rows->end; row += PV_LANES) {
+        uint32_t missing = v_sign_bits(vi_load(rows->block->offsets + row));
+        for (int half = 0; half < 2; half++) {
+            double *tmax = rays->tmax + row + (size_t)half * PV_HALF;
+            vd_store(tmax, vd_select(vd_mask(pv_half_bits(missing, half)), vd_set(NAN), vd_load(tmax)));
+        }
     }
 }
 

@@ -44,6 +44,9 @@ typedef struct {
 PV_ISA_DECLARE(pv_batch_kernels, pv_batch);
 PV_ISA_DECLARE(pv_one_ray_kernels, pv_one_ray);
 
+// The directions if `ray` and the next share their origin, the origins if they share their direction, or else NULL.
+const pv_ray_column *pv_swept_column(const pv_ray_source *source, size_t ray);
+
 // Finds the rows of rays that sweep from one origin, or in one direction, as a camera's or a scanner's do.
 size_t pv_find_row_length(const pv_ray_source *source);
 

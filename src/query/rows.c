@@ -26,6 +26,13 @@ static size_t first_return(const pv_ray_column *swept, size_t start, size_t long
     return 0;
 }
 
+const pv_ray_column *pv_swept_column(const pv_ray_source *source, size_t ray)
+{
+    return distance(&source->origins, ray, ray + 1) == 0      ? &source->directions
+           : distance(&source->directions, ray, ray + 1) == 0 ? &source->origins
+                                                              : NULL;
+}
+
 size_t pv_find_row_length(const pv_ray_source *source)
 {
     if (source->count < (size_t)SHORTEST_ROW * FEWEST_ROWS) {
@@ -33,12 +40,8 @@ size_t pv_find_row_length(const pv_ray_source *source)
     }
     // The middle, since a scanner's first rows may circle a pole.
     size_t start = source->count / 2;
-    const pv_ray_column *swept = NULL;
-    if (distance(&source->origins, start, start + 1) == 0) {
-        swept = &source->directions;
-    } else if (distance(&source->directions, start, start + 1) == 0) {
-        swept = &source->origins;
-    } else {
+    const pv_ray_column *swept = pv_swept_column(source, start);
+    if (!swept) {
         return 0;
     }
     size_t longest = source->count / FEWEST_ROWS < LONGEST_ROW ? source->count / FEWEST_ROWS : LONGEST_ROW;
