@@ -88,15 +88,19 @@ void pv_mesh_decode_colors(pv_float4 *colors, size_t count, float white)
         return;
     }
     white = white > 0 ? white : guess_white(colors, count);
-    float of_whole[UINT8_MAX + 1];
-    for (int i = 0; i <= UINT8_MAX; i++) {
-        of_whole[i] = pv_srgb_to_linear(i / (double)white);
-    }
+    // Even as decimals, colours seldom have more than 256 values. Each level remembers its last.
+    float given[UINT8_MAX + 1] = {0};
+    float linear[UINT8_MAX + 1] = {0};
+    float to_share = 1 / white;
     for (size_t i = 0; i < count; i++) {
         for (int channel = 0; channel < 3; channel++) {
             float value = colors[i].at[channel];
-            bool in_table = value >= 0 && value <= UINT8_MAX && value == (float)(int)value;
-            colors[i].at[channel] = in_table ? of_whole[(int)value] : pv_srgb_to_linear(value / (double)white);
+            size_t level = (size_t)(int)(pv_share(value * to_share) * (UINT8_MAX + 0.5F));
+            if (given[level] != value) {
+                given[level] = value;
+                linear[level] = pv_srgb_to_linear(value / (double)white);
+            }
+            colors[i].at[channel] = linear[level];
         }
     }
 }

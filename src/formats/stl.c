@@ -139,9 +139,44 @@ __attribute__((always_inline)) static inline bool next_is_end(pv_reader *reader,
     return next_is(reader, one_word) || (pv_accept(reader, "end") && next_is(reader, one_word + strlen("end")));
 }
 
-static bool read_facet(pv_reader *reader)
+// Steps over blanks and line ends, and then over `text` if it follows in just that spelling.
+__attribute__((always_inline)) static inline const char *after_plain(const char *at, const char *text)
+{
+    while (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
+        at++;
+    }
+    return memcmp(at, text, strlen(text)) == 0 ? at + strlen(text) : NULL;
+}
+
+// Reads a triangle as nearly all programs write it. Returns its end, or else NULL.
+static const char *after_plain_facet(const char *at, pv_vec3 corners[3])
+{
+    at = after_plain(at, "normal ");
+    at = at ? after_plain(pv_find_at_most(at, '\r'), "outer loop") : NULL;
+    for (int corner = 0; at && corner < 3; corner++) {
+        at = after_plain(at, "vertex");
+        for (int axis = 0; at && axis < 3; axis++) {
+            at = *at == ' ' ? pv_parse_real(after_plain(at + 1, ""), '.', &corners[corner].at[axis]) : NULL;
+        }
+        at = at && pv_is_gap(*at) && pv_vec3_is_finite(corners[corner]) ? at : NULL;
+    }
+    at = at ? after_plain(at, "endloop") : NULL;
+    at = at ? after_plain(at, "endfacet") : NULL;
+    return at && pv_is_gap(*at) ? at : NULL;
+}
+
+// After one facet that is not plain, no more are taken to be: the whole file may be one line.
+static bool read_facet(pv_reader *reader, bool *is_plain)
 {
     const char *place = reader->at;
+    pv_vec3 corners[3];
+    const char *end = *is_plain ? after_plain_facet(place, corners) : NULL;
+    *is_plain = end != NULL;
+    if (end) {
+        reader->at = end;
+        return pv_mesh_add_own_corner(reader, NULL, corners[0]) && pv_mesh_add_own_corner(reader, NULL, corners[1]) &&
+               pv_mesh_add_own_corner(reader, NULL, corners[2]) && pv_mesh_end_face(reader, place, 3);
+    }
     if (next_is(reader, "normal")) {
         for (int i = 0; i < 3 && pv_next_word(reader) && (*reader->at | 0x20) != 'o'; i++) {
             reader->at = pv_find_at_most(reader->at, ' ');
@@ -190,10 +225,11 @@ static bool reserve_for_text(const pv_reader *reader, size_t size)
 static bool read_text(pv_reader *reader, bool is_last_piece)
 {
     bool ended = false;
+    bool is_plain = true;
     while (pv_next_word(reader)) {
         if (pv_accept(reader, "facet")) {
             ended = false;
-            if (!read_facet(reader)) {
+            if (!read_facet(reader, &is_plain)) {
                 return false;
             }
         } else if (pv_starts_with(reader->at, "solid") || pv_starts_with(reader->at, "end")) {
