@@ -1,22 +1,26 @@
-"""Times loading on one thread: OBJ, STL and PLY beside assimp, and CityJSON beside Python's json.load.
+"""Times files on one thread: OBJ, STL and PLY beside assimp, CityJSON beside json.load, and CSV beside Polars.
 
-    python3 bench/files.py BUILD_FOLDER DATA_FOLDER [meshes|city] [MEGABYTES]
+    python3 bench/files.py BUILD_FOLDER DATA_FOLDER [meshes|city|tables] [MEGABYTES]
 
 polyvis's times include commit, which judges and triangulates the faces. assimp is asked for no processing, and
-json.load runs without the garbage collector. The files are made from the models in DATA_FOLDER.
+json.load runs without the garbage collector. A table's time is the whole command's, against a scene or map of one
+square; Polars only reads and writes the same tables. The files are made from the models in DATA_FOLDER.
 """
 
 import ctypes
 import gc
 import json
+import os
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 MESHES = ("meshes/bunny.ply", "meshes/engine.ply", "meshes/sponza.ply", "formats/stl/teapot.stl")
@@ -73,6 +77,10 @@ def in_new_process(call: Callable, *arguments: object) -> object:
         return pool.submit(call, *arguments).result()
 
 
+def summarise(name: str, ratios: list[float]) -> None:
+    print(f"{name} geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}")
+
+
 def race_meshes(build: Path, data: Path, folder: Path) -> None:
     """A first load is the only one in its process. A later one may reuse the memory of those before it."""
     first_ratios, later_ratios = [], []
@@ -89,8 +97,8 @@ def race_meshes(build: Path, data: Path, folder: Path) -> None:
                 ratios.append(theirs / ours)
                 line += f" {ours * 1e3:7.2f} {theirs * 1e3:8.2f} {ratios[-1]:5.1f}"
             print(line)
-    first, later = statistics.geometric_mean(first_ratios), statistics.geometric_mean(later_ratios)
-    print(f"geometric mean: {first:.1f} times assimp for a first load, and {later:.1f} for later ones")
+    summarise("first loads, against assimp:", first_ratios)
+    summarise("later loads, against assimp:", later_ratios)
 
 
 def write_city(source: Path, path: Path, megabytes: float) -> None:
@@ -127,27 +135,77 @@ def write_city(source: Path, path: Path, megabytes: float) -> None:
 def race_cities(build: Path, data: Path, folder: Path, megabytes: float) -> None:
     print(f"{'city':10} {'MB':>6} {'polyvis s':>10} {'json.load s':>12} {'ratio':>6} {'memory / size':>14}")
     path = folder / "model.city.json"
+    ratios = []
     for city in CITIES:
         for wanted in (megabytes / 10, megabytes):
             in_new_process(write_city, data / city, path, wanted)
             size = path.stat().st_size
-            ours, peak = in_new_process(time_polyvis, build, path, 1)
-            theirs = in_new_process(time_json, path)
+            ours, peak = min(in_new_process(time_polyvis, build, path, 1) for _ in range(2))
+            theirs = min(in_new_process(time_json, path) for _ in range(2))
+            ratios.append(theirs / ours)
             name = Path(city).name.split(".")[0]
             print(
                 f"{name:10.10} {size / 1e6:6.0f} {ours:10.3f} {theirs:12.3f} {theirs / ours:6.1f} {peak / size:14.1f}"
             )
+    summarise("CityJSON, against json.load:", ratios)
+
+
+def race_tables(build: Path, folder: Path) -> None:
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    import numpy as np
+    import polars as pl
+
+    def command(line: str) -> None:
+        subprocess.run([build / "polyvis", *line.split(), "--threads", "1"], cwd=folder, check=True)
+
+    rows = 1_000_000
+    rays = np.random.default_rng(1).normal((0, 0, 2, 0, 0, -1), 0.1, (rows, 6))
+    np.save(folder / "rays.npy", rays)
+    for name, places in (("long.csv", None), ("short.csv", 6)):
+        pl.DataFrame(rays, ["ox", "oy", "oz", "dx", "dy", "dz"]).write_csv(folder / name, float_precision=places)
+    points = {"id": np.arange(rows), "name": ["well", "well, dry"] * (rows // 2), "x": rays[:, 0], "y": rays[:, 1]}
+    pl.DataFrame(points).write_csv(folder / "points.csv", float_precision=6)
+    (folder / "square.obj").write_text("v -9 -9 1\nv 9 -9 0\nv 9 9 -1\nv -9 9 0\nf 1 2 3 4\n")
+    (folder / "square.geojson").write_text('{"type":"Polygon","coordinates":[[[0,0],[1,0],[1,1],[0,1]]]}')
+    command("cast square.obj rays.npy -o hits.csv")
+    hits = pl.read_csv(folder / "hits.csv")
+    races = {
+        "read 17 digits": (
+            "cast square.obj long.csv --query any --format npy",
+            lambda: pl.read_csv(folder / "long.csv"),
+        ),
+        "read 6 places": (
+            "cast square.obj short.csv --query any --format npy",
+            lambda: pl.read_csv(folder / "short.csv"),
+        ),
+        "write hits": ("cast square.obj rays.npy", lambda: hits.write_csv(os.devnull)),
+        "copy points": (
+            "inside square.geojson points.csv",
+            lambda: pl.read_csv(folder / "points.csv").write_csv(os.devnull),
+        ),
+    }
+    print(f"{'a million rows':16} {'polyvis ms':>10} {'Polars ms':>10} {'ratio':>6}")
+    ratios = []
+    for name, (line, peer) in races.items():
+        ours = min(timeit.repeat(partial(command, f"{line} -o {os.devnull}"), number=1, repeat=3))
+        theirs = min(timeit.repeat(peer, number=1, repeat=3))
+        ratios.append(theirs / ours)
+        print(f"{name:16} {ours * 1e3:10.0f} {theirs * 1e3:10.0f} {ratios[-1]:6.2f}")
+    summarise("CSV, against Polars:", ratios)
 
 
 def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     build, data = (Path(word).resolve() for word in sys.argv[1:3])
+    parts = sys.argv[3:4] or ["city", "meshes", "tables"]
     with tempfile.TemporaryDirectory() as folder:
-        if "meshes" not in sys.argv[3:]:
+        if "city" in parts:
             race_cities(build, data, Path(folder), float(sys.argv[4]) if sys.argv[4:] else 200)
-        if "city" not in sys.argv[3:]:
+        if "meshes" in parts:
             race_meshes(build, data, Path(folder))
+        if "tables" in parts:
+            race_tables(build, Path(folder))
 
 
 if __name__ == "__main__":
