@@ -125,6 +125,58 @@ static void no_line_is_missing(void **state)
     }
 }
 
+enum { SLIVERS = 1200 };
+
+static pv_vec3 on_rim(int sliver, double radius, double z)
+{
+    return pv_add(pv_scale(on_circle((double)(sliver % SLIVERS) / SLIVERS), radius), pv_vec3_make(0, 0, z));
+}
+
+// A closed cone, a tube, a stack of plates, or fins.
+static void add_crowd(shape *mesh, const frame *in, int kind)
+{
+    for (int i = 0; i < SLIVERS; i++) {
+        pv_vec3 from = place(in, on_rim(i, 2, -1));
+        pv_vec3 to = place(in, on_rim(i + 1, kind == 3 ? 1 : 2, -1));
+        if (kind == 0) {
+            add_triangle(mesh, from, to, place(in, pv_vec3_make(0, 0, 2)));
+            add_triangle(mesh, to, from, place(in, pv_vec3_make(0, 0, -1)));
+        } else if (kind == 2) {
+            add_parallelogram(mesh, place(in, pv_vec3_make(-1, -1, 2.0 * i / SLIVERS)), pv_scale(in->axes[0], 2),
+                              pv_scale(in->axes[1], 2));
+        } else {
+            pv_vec3 tops[2] = {place(in, on_rim(i + 1, kind == 3 ? 1 : 2, 2)), place(in, on_rim(i, 2, 2))};
+            add_ring(mesh, (pv_vec3[]){from, to, tops[0], tops[1]}, 4, false);
+        }
+    }
+}
+
+static void crowds_hide_what_their_faces_do(void **state)
+{
+    (void)state;
+    uint64_t seed = 8;
+    for (int round = 0; round < 8; round++) {
+        shape mesh = {0};
+        frame frames[2] = {random_frame(&seed, 1), random_frame(&seed, 1)};
+        add_crowd(&mesh, &frames[0], round % 4);
+        if (round % 4 < 2) { // the others would cross it a million times
+            add_crowd(&mesh, &frames[1], round / 4);
+        }
+        add_triangle(&mesh, random_point(&seed, 3), random_point(&seed, 3), random_point(&seed, 3));
+        pv_scene *scene = round == 5 ? scene_with_glass(&mesh) : scene_of(&mesh);
+        pv_camera camera = hard_camera(&seed, scene, round + round / 4);
+        check_polygons(scene, &camera, (pv_draw_options){.style = PV_STYLE_SHADED});
+        pv_drawing drawing = drawing_of(
+            scene, &camera, (pv_draw_options){.style = PV_STYLE_LINES, .hidden = PV_HIDDEN_DASHED, .crease = -1});
+        line_tally tally = check_lines(scene, &camera, &drawing, 1e-4, 1);
+        assert_true(tally.samples > 1000);
+        assert_int_equal(tally.wrong, 0);
+        pv_drawing_free(&drawing);
+        pv_scene_destroy(scene);
+        shape_free(&mesh);
+    }
+}
+
 // ---- By hand
 
 typedef struct {
@@ -209,6 +261,17 @@ static void piercing_faces_meet_in_a_line(void **state)
     assert_near(used.lengths[PV_LAYER_INTERSECTION], 2.5, 1e-6);
     assert_near(used.lengths[PV_LAYER_BOUNDARY], 24 + 4.5, 1e-6);
     assert_near(used.lengths[PV_LAYER_HIDDEN], 4.5, 1e-6);
+}
+
+static void crowds_meet_in_a_line(void **state)
+{
+    (void)state;
+    shape mesh = {0};
+    add_crowd(&mesh, &(frame){.axes = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}}, 0);
+    add_crowd(&mesh, &(frame){.axes = {{{0.5, 0, 0}}, {{0, 0.5, 0}}, {{0, 0, 1}}}, .origin.z = 0.5}, 0);
+    // The cones' radii are 2 (2 - z) / 3 and (2.5 - z) / 3, which are both 1 / 3 where z is 1.5.
+    ink used = ink_of(&mesh, false, (pv_draw_options){.style = PV_STYLE_LINES});
+    assert_near(used.lengths[PV_LAYER_INTERSECTION], 2 * M_PI / 3, 1e-3);
 }
 
 static void joints_in_a_flat_wall_are_not_lines(void **state)
@@ -408,9 +471,11 @@ int main(void)
         cmocka_unit_test(polygons_show_the_traced_faces),
         cmocka_unit_test(lines_and_points_agree_with_occlusion_rays),
         cmocka_unit_test(no_line_is_missing),
+        cmocka_unit_test(crowds_hide_what_their_faces_do),
         cmocka_unit_test(a_cube_has_its_lines_once_each),
         cmocka_unit_test(every_edge_is_no_diagonal),
         cmocka_unit_test(piercing_faces_meet_in_a_line),
+        cmocka_unit_test(crowds_meet_in_a_line),
         cmocka_unit_test(joints_in_a_flat_wall_are_not_lines),
         cmocka_unit_test(a_line_on_a_face_is_seen_and_one_behind_it_is_not),
         cmocka_unit_test(drawings_are_the_same_everywhere),

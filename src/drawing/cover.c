@@ -91,9 +91,7 @@ static bool find_overlap(const pv_vec3 ends[2], const pv_vec3 other[2], double t
         along[i] = (offset.x * run.x + offset.y * run.y) / square;
         aside[i] = offset.x * run.y - offset.y * run.x;
     }
-    int first = along[1] < along[0];
-    range[0] = along[first] > 0 ? along[first] : 0;
-    range[1] = along[!first] < 1 ? along[!first] : 1;
+    pv_share_of(along, range);
     double shared = range[1] - range[0];
     // Lines that only meet or cross share next to nothing.
     if (shared <= 0 || (shared < 0.5 && shared * shared * square < 16 * tolerance * tolerance)) {

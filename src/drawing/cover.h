@@ -36,6 +36,14 @@ static inline double pv_least_stretch(const pv_stage *stage, const pv_vec3 ends[
     return pv_line_tolerance(stage) / pv_page_distance(ends[0], ends[1]);
 }
 
+// What a segment shares with another whose ends lie so far along it. Nothing, unless range[0] < range[1].
+static inline void pv_share_of(const double along[2], double range[2])
+{
+    int first = along[1] < along[0];
+    range[0] = along[first] > 0 ? along[first] : 0;
+    range[1] = along[!first] < 1 ? along[!first] : 1;
+}
+
 // Numbers from 0 up are in the order of their bits.
 typedef union {
     double value;
@@ -57,6 +65,11 @@ static inline void pv_uncover(pv_cover *cover)
     cover->from = 0;
     cover->to = 1;
     cover->stretches.count = 0;
+}
+
+static inline bool pv_is_bare(const pv_cover *cover)
+{
+    return cover->from == 0 && cover->to == 1 && cover->stretches.count == 0;
 }
 
 // It may also be so when this is false.

@@ -1,6 +1,7 @@
 // pv_draw: checks the options, sets the stage, and draws the polygons and then the lines.
 
 #include "base/error.h"
+#include "drawing/crowd.h"
 #include "drawing/lines.h"
 #include "drawing/polygons.h"
 #include "render/render.h"
@@ -45,6 +46,9 @@ static pv_status draw(pv_stage *stage, const pv_frame *frame, pv_drawing *drawin
     pv_shading shading;
     pv_status status =
         pv_shading_prepare(&shading, frame) ? pv_stage_build(stage, frame, error) : pv_fail_memory(error);
+    if (status == PV_OK && !pv_find_crowds(stage)) {
+        status = pv_fail_memory(error);
+    }
     if (status == PV_OK) {
         status = pv_draw_polygons(stage, &shading, POLYGONS_DONE[stage->options.style], drawing, error);
     }

@@ -168,27 +168,23 @@ static bool find_beside(const pv_segment *line, const pv_segment *other, double 
     for (int i = 0; i < 2; i++) {
         along[i] = pv_dot(pv_sub(other->ends[i], line->ends[0]), run) / pv_dot(run, run);
     }
-    range[0] = fmax(fmin(along[0], along[1]), 0);
-    range[1] = fmin(fmax(along[0], along[1]), 1);
+    pv_share_of(along, range);
     // Rims whose gap is wide for their length border a small hole.
-    double most = fmin(gap * gap, fmax(pv_dot(run, run), pv_dot(other_run, other_run)) / 64);
+    double longer = pv_dot(run, run) > pv_dot(other_run, other_run) ? pv_dot(run, run) : pv_dot(other_run, other_run);
     bool beside = range[0] < range[1];
     for (int i = 0; beside && i < 2; i++) {
         pv_vec3 apart = pv_sub(pv_lerp(other->ends[0], other->ends[1], (range[i] - along[0]) / (along[1] - along[0])),
                                pv_lerp(line->ends[0], line->ends[1], range[i]));
-        beside = pv_dot(apart, apart) <= most;
+        beside = pv_dot(apart, apart) <= gap * gap && pv_dot(apart, apart) <= longer / 64;
     }
     return beside;
 }
 
-// Adds a boundary, less the stretches where a smooth surface goes on beyond a crack.
-static bool add_rim(pv_pencil *pencil, const pv_edges *edges, const pv_segment *line, edge_survey own,
-                    double crease_cosine)
+// Covers the stretches of a boundary where a smooth surface goes on beyond a crack.
+static bool cover_cracks(pv_pencil *pencil, const pv_edges *edges, const pv_segment *line, edge_survey own, double gap,
+                         double crease_cosine)
 {
     const pv_stage *stage = pencil->stage;
-    double depth =
-        stage->view.perspective ? fabs(pv_dot(pv_sub(line->ends[0], stage->view.eye), stage->view.to_depth)) : 1;
-    double gap = WIDEST_CRACK * stage->size * stage->view.pixel * depth;
     pv_box_node box = pv_box_around(bounds_of(line, gap));
     pv_vec3 run = pv_sub(line->ends[1], line->ends[0]);
     pv_uncover(&pencil->cover);
@@ -215,8 +211,30 @@ static bool add_rim(pv_pencil *pencil, const pv_edges *edges, const pv_segment *
             return false;
         }
     }
+    return true;
+}
+
+// Most boundaries are hidden, or have no crack beside them. So each is added whole first, and taken back if need be.
+static bool add_rim(pv_pencil *pencil, const pv_edges *edges, const pv_segment *line, edge_survey own,
+                    double crease_cosine)
+{
+    const pv_stage *stage = pencil->stage;
+    size_t first = pencil->segments.count;
+    bool done = pv_add_line(pencil, *line, own.owners);
+    if (!done || pencil->segments.count == first) {
+        return done;
+    }
+    double depth =
+        stage->view.perspective ? fabs(pv_dot(pv_sub(line->ends[0], stage->view.eye), stage->view.to_depth)) : 1;
+    double gap = WIDEST_CRACK * stage->size * stage->view.pixel * depth;
+    done = cover_cracks(pencil, edges, line, own, gap, crease_cosine);
+    if (!done || pv_is_bare(&pencil->cover)) {
+        return done;
+    }
+    pencil->segments.count = first;
     pencil->parts.count = 0;
-    bool done = pv_add_stretches(line, &pencil->cover, 2 * gap / pv_length(run), PV_LAYERS, &pencil->parts);
+    double least = 2 * gap / pv_length(pv_sub(line->ends[1], line->ends[0]));
+    done = pv_add_stretches(line, &pencil->cover, least, PV_LAYERS, &pencil->parts);
     for (size_t i = 0; done && i < pencil->parts.count; i++) {
         done = pv_add_line(pencil, pencil->parts.items[i], own.owners);
     }

@@ -3,6 +3,10 @@
 
 #include "drawing/hide.h"
 
+#include "drawing/crowd.h"
+
+enum { GROWTH = 4 }; // hairs
+
 // Narrows `range` to where a height that runs from `start` at 0 to `end` at 1 is not negative.
 static bool narrow(double range[2], double start, double end)
 {
@@ -17,6 +21,20 @@ static bool narrow(double range[2], double start, double end)
     return range[0] <= range[1];
 }
 
+// Narrows `range` to where the segment is in front of the edge, once that has moved back by `hairs`.
+static bool narrow_to_edge(double range[2], const pv_vec3 ends[2], pv_cut edge, double hairs)
+{
+    return narrow(range, pv_plane_height(&edge.plane, ends[0]) + hairs * edge.tolerance,
+                  pv_plane_height(&edge.plane, ends[1]) + hairs * edge.tolerance);
+}
+
+// Likewise to where it is more than `depth` behind the plane.
+static bool narrow_to_behind(double range[2], const pv_vec3 ends[2], const pv_slope *slope, double depth)
+{
+    return narrow(range, pv_slope_at(slope, ends[0]) - ends[0].z - depth,
+                  pv_slope_at(slope, ends[1]) - ends[1].z - depth);
+}
+
 // Where the segment is within the sheet, once that is grown by `hairs`.
 static bool find_within(const pv_stage *stage, const pv_vec3 ends[2], const pv_sheet *sheet, double hairs,
                         double range[2])
@@ -24,22 +42,22 @@ static bool find_within(const pv_stage *stage, const pv_vec3 ends[2], const pv_s
     range[0] = 0;
     range[1] = 1;
     for (int i = 0, before = 2; i < 3; before = i++) {
-        pv_cut edge = pv_stage_cut(stage, sheet->corners[before], sheet->corners[i]);
-        if (!narrow(range, pv_plane_height(&edge.plane, ends[0]) + hairs * edge.tolerance,
-                    pv_plane_height(&edge.plane, ends[1]) + hairs * edge.tolerance)) {
+        if (!narrow_to_edge(range, ends, pv_stage_cut(stage, sheet->corners[before], sheet->corners[i]), hairs)) {
             return false;
         }
     }
     return true;
 }
 
-// How much nearer than a point a sheet must be to hide it. A line that lies on a face is visible there, though the file
-// has rounded them both.
-static double clearance(const pv_stage *stage, const pv_layout *layout, double nearness)
+// Narrows `range` to where the segment is within the hull, and no more than `before` in front of the crowd.
+static bool narrow_to_crowd(const pv_stage *stage, const pv_vec3 ends[2], const pv_crowd *crowd, double hairs,
+                            double before, double range[2])
 {
-    double per_unit = stage->view.perspective ? nearness : 1;
-    double room = pv_contact_distance(stage, per_unit) + 2 * pv_facet_thickness(&stage->facets, layout->facet);
-    return layout->error + room * per_unit / layout->facing;
+    bool meets = narrow_to_behind(range, ends, &crowd->front, -before);
+    for (int i = 0; meets && i < crowd->hull.count; i++) {
+        meets = narrow_to_edge(range, ends, pv_crowd_edge(stage, crowd, i), hairs);
+    }
+    return meets;
 }
 
 static double depth_behind(const pv_layout *layout, pv_vec3 point)
@@ -47,15 +65,44 @@ static double depth_behind(const pv_layout *layout, pv_vec3 point)
     return pv_slope_at(&layout->slope, point) - point.z;
 }
 
-static bool find_hidden(const pv_stage *stage, const pv_vec3 ends[2], const pv_sheet *sheet, double range[2])
+static bool find_hidden(const pv_stage *stage, const pv_vec3 ends[2], pv_owners owners, const pv_sheet *sheet,
+                        double range[2])
 {
     const pv_layout *layout = &sheet->layout;
     double behind[2] = {depth_behind(layout, ends[0]), depth_behind(layout, ends[1])};
-    if ((behind[0] <= layout->error && behind[1] <= layout->error) || !find_within(stage, ends, sheet, 4, range)) {
+    if (layout->facet == owners.facets[0] || layout->facet == owners.facets[1] ||
+        (behind[0] <= layout->error && behind[1] <= layout->error) || !find_within(stage, ends, sheet, GROWTH, range)) {
         return false;
     }
     pv_vec3 deepest = pv_lerp(ends[0], ends[1], range[behind[1] > behind[0]]);
-    return depth_behind(layout, deepest) > clearance(stage, layout, deepest.z) && narrow(range, behind[0], behind[1]);
+    return depth_behind(layout, deepest) > pv_clearance(stage, layout, deepest.z) &&
+           narrow(range, behind[0], behind[1]);
+}
+
+// Covers what the crowd's patches hide, and sets `*settled` if that leaves its sheets nothing to add.
+static bool hide_behind_crowd(pv_pencil *pencil, const pv_vec3 ends[2], const pv_crowd *crowd, bool *settled)
+{
+    const pv_stage *stage = pencil->stage;
+    // All the slivers of a fan touch the end of a spoke. What they might hide of it there is too short to count.
+    double tip = pv_least_stretch(stage, ends) / 2;
+    tip = tip < 0.125 ? tip : 0;
+    double open[2] = {fmax(pencil->cover.from, tip), fmin(pencil->cover.to, 1 - tip)};
+    *settled = !narrow_to_crowd(stage, ends, crowd, GROWTH, 0, open);
+    for (const pv_patch *patch = crowd->patches.items; !*settled && patch < crowd->patches.items + crowd->patches.count;
+         patch++) {
+        double range[2] = {0, 1};
+        bool hides = narrow_to_behind(range, ends, &patch->slope, patch->clearance);
+        for (int i = 0; hides && i < patch->count; i++) {
+            hides = narrow_to_edge(range, ends, pv_patch_edge(stage, patch, i), GROWTH);
+        }
+        if (hides && !pv_cover_stretch(&pencil->cover, range[0], range[1])) {
+            return false;
+        }
+        open[0] = hides && range[0] <= open[0] ? fmax(open[0], range[1]) : open[0];
+        open[1] = hides && range[1] >= open[1] ? fmin(open[1], range[0]) : open[1];
+        *settled = hides && open[0] >= open[1];
+    }
+    return true;
 }
 
 static bool hide(pv_pencil *pencil, const pv_vec3 ends[2], pv_owners owners)
@@ -63,16 +110,37 @@ static bool hide(pv_pencil *pencil, const pv_vec3 ends[2], pv_owners owners)
     const pv_stage *stage = pencil->stage;
     pv_cover *cover = &pencil->cover;
     pv_uncover(cover);
-    pv_line_search state = pv_search_along(stage, ends, 4 * stage->hair, ends[ends[1].z < ends[0].z].z);
-    for (const pv_box_node *leaf; !pv_is_covered(cover) && (leaf = pv_next_leaf(&stage->tree, &state));) {
-        const pv_sheet *sheet = &stage->sheets.items[leaf->item];
-        double range[2];
-        if (sheet->layout.facet != owners.facets[0] && sheet->layout.facet != owners.facets[1] &&
-            find_hidden(stage, ends, sheet, range) && !pv_cover_stretch(cover, range[0], range[1])) {
-            return false;
+    double range[2];
+    if (pencil->last_cover && find_hidden(stage, ends, owners, pencil->last_cover, range) && range[0] == 0 &&
+        range[1] == 1) {
+        return pv_cover_stretch(cover, 0, 1);
+    }
+    pv_line_search state = pv_search_along(stage, ends, GROWTH * stage->hair, ends[ends[1].z < ends[0].z].z);
+    bool done = true;
+    for (const pv_box_node *node; done && !pv_is_covered(cover) && (node = pv_next_leaf(&stage->tree, &state));) {
+        const pv_crowd *crowd = pv_crowd_at(stage, node);
+        if (crowd) {
+            bool settled = false;
+            done = hide_behind_crowd(pencil, ends, crowd, &settled);
+            state.node = settled ? node->skip : state.node;
+            continue;
+        }
+        const pv_sheet *sheet = &stage->sheets.items[node->item];
+        if (find_hidden(stage, ends, owners, sheet, range)) {
+            done = pv_cover_stretch(cover, range[0], range[1]);
+            pencil->last_cover = pv_is_covered(cover) ? sheet : pencil->last_cover;
         }
     }
-    return true;
+    return done;
+}
+
+static bool may_touch_crowd(const pv_stage *stage, const pv_vec3 ends[2], const pv_crowd *crowd, double hairs)
+{
+    double range[2] = {0, 1};
+    double room = 2 * crowd->clearance;
+    return narrow(range, ends[0].z - pv_slope_at(&crowd->back, ends[0]) + room,
+                  ends[1].z - pv_slope_at(&crowd->back, ends[1]) + room) &&
+           narrow_to_crowd(stage, ends, crowd, hairs, room, range);
 }
 
 static bool find_contacts(pv_pencil *pencil, const pv_vec3 ends[2])
@@ -84,6 +152,11 @@ static bool find_contacts(pv_pencil *pencil, const pv_vec3 ends[2])
     pv_line_search state = pv_search_along(stage, ends, margin, farthest);
     pencil->contacts.count = 0;
     for (const pv_box_node *leaf; (leaf = pv_next_leaf(&stage->tree, &state));) {
+        const pv_crowd *crowd = pv_crowd_at(stage, leaf);
+        if (crowd) {
+            state.node = may_touch_crowd(stage, ends, crowd, margin / stage->hair) ? state.node : leaf->skip;
+            continue;
+        }
         const pv_sheet *sheet = &stage->sheets.items[leaf->item];
         double range[2];
         if (!find_within(stage, ends, sheet, margin / stage->hair, range)) {
@@ -92,11 +165,12 @@ static bool find_contacts(pv_pencil *pencil, const pv_vec3 ends[2])
         bool touches = true;
         for (int i = 0; i < 2; i++) {
             pv_vec3 point = pv_lerp(ends[0], ends[1], range[i]);
-            touches = touches && fabs(depth_behind(&sheet->layout, point)) <= clearance(stage, &sheet->layout, point.z);
+            touches =
+                touches && fabs(depth_behind(&sheet->layout, point)) <= pv_clearance(stage, &sheet->layout, point.z);
         }
         pv_clip_corner corners[3];
         for (int i = 0; i < 3; i++) {
-            corners[i].at = pv_vec3_make(sheet->corners[i].x, sheet->corners[i].y, 0);
+            corners[i].at = pv_on_page(sheet->corners[i]);
         }
         if (touches &&
             !PV_PUSH(pencil->contacts, (pv_contact){range[0], range[1], sheet, pv_side_of(corners, 3, &state.line)})) {

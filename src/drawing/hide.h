@@ -24,18 +24,11 @@ typedef struct {
     pv_segments segments;
     pv_segments parts; // of a line in the local frame
     pv_cover cover;
+    const pv_sheet *last_cover; // the latest to finish hiding a line, which often hides all of the next
     PV_ARRAY(pv_contact) contacts;
     pv_keyed_list stops;
     PV_ARRAY(size_t) active; // places in `contacts`
 } pv_pencil;
-
-// Things closer than this in the local frame touch: float32's rounding and a little more, but never a distance that
-// shows on the page. `nearness` is 1 in a parallel view.
-static inline double pv_contact_distance(const pv_stage *stage, double nearness)
-{
-    double unseen = 0x1p-16 * stage->size * stage->view.pixel;
-    return unseen < 0x1p-19 * nearness ? unseen / nearness : 0x1p-19;
-}
 
 // Adds the visible parts of a line in the local frame, and its hidden parts if the options ask for them. False without
 // memory, as are the next two.

@@ -4,6 +4,7 @@
 // Finding such pairs costs far less than hiding their lines, so all are listed first, and too many are refused early.
 
 #include "base/error.h"
+#include "drawing/crowd.h"
 #include "drawing/features.h"
 
 enum { NODES_A_JOB = 128 };
@@ -115,6 +116,16 @@ static double contact_at(const pv_stage *stage, const pv_box_node *leaf)
     return pv_contact_distance(stage, stage->view.perspective ? fmax(leaf->low[2], 0) : 1);
 }
 
+static bool may_cross(const pv_stage *stage, const pv_sheet *sheet, const pv_crowd *crowd)
+{
+    pv_clip_corner corners[3];
+    for (int i = 0; i < 3; i++) {
+        corners[i] = (pv_clip_corner){.at = pv_sheet_corner(sheet, i)};
+    }
+    double room = 2 * (crowd->clearance + pv_sheet_clearance(stage, sheet));
+    return pv_crowd_meets(stage, crowd, corners, 3, room, room);
+}
+
 static bool list_for_leaf(pv_stage *stage, uint32_t leaf, pv_crossings *crossings)
 {
     const pv_facets *facets = &stage->facets;
@@ -130,6 +141,11 @@ static bool list_for_leaf(pv_stage *stage, uint32_t leaf, pv_crossings *crossing
     // Whatever follows a leaf in the tree's order is reached from it.
     uint32_t at = leaf + 1;
     for (const pv_box_node *node; (node = pv_next_overlap(&stage->tree, box, &at));) {
+        const pv_crowd *crowd = pv_crowd_at(stage, node);
+        if (crowd) {
+            at = may_cross(stage, &stage->sheets.items[box->item], crowd) ? at : node->skip;
+            continue;
+        }
         uint32_t other = facet_at(stage, node);
         pv_vec3 ends[2];
         if (pv_stage_may_show(stage, other) && facets->list.items[other].primitive != facet->primitive &&
@@ -147,7 +163,7 @@ static bool list_for_job(void *context, size_t job)
     const crossing_search *search = context;
     const pv_box_tree *tree = &search->stage->tree;
     for (size_t node = job * NODES_A_JOB; node < (job + 1) * NODES_A_JOB && node < tree->count; node++) {
-        if (tree->nodes[node].item != PV_BRANCH &&
+        if (tree->nodes[node].item < PV_FIRST_STOP &&
             !list_for_leaf(search->stage, (uint32_t)node, &search->results[job])) {
             return false;
         }

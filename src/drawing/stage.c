@@ -104,9 +104,7 @@ static pv_bounds box_of_sheet(const void *context, size_t index)
     const pv_sheet *sheet = (const pv_sheet *)context + index;
     pv_bounds bounds = pv_bounds_empty();
     for (int i = 0; i < 3; i++) {
-        pv_vec3 corner = pv_vec3_make(sheet->corners[i].x, sheet->corners[i].y, 0);
-        corner.z = pv_slope_at(&sheet->layout.slope, corner);
-        pv_bounds_add(&bounds, corner);
+        pv_bounds_add(&bounds, pv_sheet_corner(sheet, i));
     }
     bounds.low.z -= sheet->layout.error;
     bounds.high.z += sheet->layout.error;
@@ -164,6 +162,8 @@ void pv_stage_free(pv_stage *stage)
     pv_facets_free(&stage->facets);
     free(stage->sheets.items);
     free(stage->tree.nodes);
+    free(stage->crowds.items);
+    free(stage->homes);
     free(stage->translucent);
     free((void *)stage->seen);
 }

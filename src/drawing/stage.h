@@ -25,13 +25,17 @@ typedef struct {
     pv_layout layout;
 } pv_sheet;
 
+typedef struct pv_crowd pv_crowd;
+
 typedef struct {
     const pv_scene *scene;
     pv_draw_options options;
     pv_projector view;
     pv_facets facets; // welded
     PV_ARRAY(pv_sheet) sheets;
-    pv_box_tree tree;  // of the sheets
+    pv_box_tree tree; // of the sheets
+    PV_ARRAY(pv_crowd) crowds;
+    uint32_t *homes;   // for each facet, the node of the least crowd that holds it, or PV_BRANCH. NULL without crowds
     bool *translucent; // for each material; NULL when none is
     double size;       // the page's longer side
     double hair;       // on the page, points within this of a line are on it
@@ -81,6 +85,49 @@ static inline pv_cut pv_stage_cut(const pv_stage *stage, pv_vec2 from, pv_vec2 t
     pv_vec3 normal = pv_vec3_make(from.y - to.y, to.x - from.x, 0);
     return (pv_cut){
         {normal, normal.x * from.x + normal.y * from.y}, stage->hair * (fabs(normal.x) + fabs(normal.y)), 0};
+}
+
+static inline pv_vec3 pv_on_page(pv_vec2 point)
+{
+    return pv_vec3_make(point.x, point.y, 0);
+}
+
+static inline pv_vec3 pv_sheet_corner(const pv_sheet *sheet, int corner)
+{
+    pv_vec3 point = pv_on_page(sheet->corners[corner]);
+    point.z = pv_slope_at(&sheet->layout.slope, point);
+    return point;
+}
+
+static inline pv_slope pv_slope_between(pv_slope from, pv_slope to, double along)
+{
+    return (pv_slope){from.dx + along * (to.dx - from.dx), from.dy + along * (to.dy - from.dy),
+                      from.base + along * (to.base - from.base)};
+}
+
+// Things closer than this in the local frame touch: float32's rounding and a little more, but never a distance that
+// shows on the page. `nearness` is 1 in a parallel view.
+static inline double pv_contact_distance(const pv_stage *stage, double nearness)
+{
+    double unseen = 0x1p-16 * stage->size * stage->view.pixel;
+    return unseen < 0x1p-19 * nearness ? unseen / nearness : 0x1p-19;
+}
+
+// How much nearer than a point a sheet must be to hide it. A line that lies on a face is visible there, though the file
+// has rounded them both.
+static inline double pv_clearance(const pv_stage *stage, const pv_layout *layout, double nearness)
+{
+    double per_unit = stage->view.perspective ? nearness : 1;
+    double room = pv_contact_distance(stage, per_unit) + 2 * pv_facet_thickness(&stage->facets, layout->facet);
+    return layout->error + room * per_unit / layout->facing;
+}
+
+// The greatest anywhere on the sheet.
+static inline double pv_sheet_clearance(const pv_stage *stage, const pv_sheet *sheet)
+{
+    pv_vec3 nearest =
+        pv_vec3_max(pv_vec3_max(pv_sheet_corner(sheet, 0), pv_sheet_corner(sheet, 1)), pv_sheet_corner(sheet, 2));
+    return pv_clearance(stage, &sheet->layout, nearest.z);
 }
 
 // Counts pieces against the budget, and now and then lets the caller cancel. False once either has stopped any thread.

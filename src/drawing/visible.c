@@ -1,7 +1,12 @@
 // A piece walks the tree until a sheet hides some of it. It is then cut along the sheet's edges, and each part outside
 // goes on from that place in the tree with its own, smaller box.
+//
+// It walks the crowds that hold its own facet from the least outwards. Among fins its neighbour hides nearly all of it,
+// where the fins nearer the eye would each shave off a strip.
 
 #include "drawing/visible.h"
+
+#include "drawing/crowd.h"
 
 // A piece this many times the size of a sheet is halved first, or the sheet's edges would cut long splinters.
 static const float MOST_SIZE_RATIO = 6;
@@ -46,7 +51,8 @@ static bool split(pv_cutter *cutter, pv_piece *piece, pv_cut cut)
 {
     pv_clip_corners *corners = &cutter->corners;
     cut.line = FIRST_CUT + cutter->cuts_made++;
-    pv_piece behind = {corners->count, 0, piece->node};
+    pv_piece behind = *piece;
+    behind.first = corners->count;
     behind.count = pv_clip_append(corners, corners, piece->first, piece->count, pv_cut_reversed(cut));
     size_t first = corners->count;
     piece->count = pv_clip_append(corners, corners, piece->first, piece->count, cut);
@@ -65,55 +71,79 @@ static outcome halve(pv_cutter *cutter, pv_piece piece, const pv_box_node *box)
     return split(cutter, &piece, cut) && PV_PUSH(cutter->waiting, piece) ? REPLACED : FAILED;
 }
 
-// The sheet hides what is in front of all the cuts. Returns how many of them cross the piece, or -1 when it hides none.
-static int find_cuts(const pv_stage *stage, const pv_clip_corner *corners, size_t count, const pv_layout *own,
-                     const pv_sheet *sheet, pv_cut cuts[4])
+// In front of it, `other` is the nearer.
+static pv_cut depth_cut(const pv_layout *own, const pv_slope *other, double error)
 {
-    const pv_layout *other = &sheet->layout;
-    pv_cut nearer = {
-        {{{other->slope.dx - own->slope.dx, other->slope.dy - own->slope.dy, 0}}, own->slope.base - other->slope.base},
-        own->error + other->error,
-        0};
-    pv_side depth_side = pv_side_of(corners, count, &nearer);
-    if (depth_side == PV_SIDE_BACK || (depth_side == PV_SIDE_ON && other->facet > own->facet)) {
-        return -1;
-    }
-    int crossing = 0;
-    for (int i = 0, before = 2; i < 3; before = i++) {
-        cuts[crossing] = pv_stage_cut(stage, sheet->corners[before], sheet->corners[i]);
-        pv_side side = pv_side_of(corners, count, &cuts[crossing]);
-        if (!(side & PV_SIDE_FRONT)) {
-            return -1;
-        }
-        crossing += side == PV_SIDE_BOTH;
-    }
-    cuts[crossing] = nearer;
-    return crossing + (depth_side == PV_SIDE_BOTH);
+    return (pv_cut){{{{other->dx - own->slope.dx, other->dy - own->slope.dy, 0}}, own->slope.base - other->base},
+                    own->error + error,
+                    0};
 }
 
-// `piece.node` is the sheet's leaf.
-static outcome subtract(pv_cutter *cutter, pv_piece piece, const pv_box_node *box, const pv_layout *own)
+// What a sheet or a patch hides is in front of all these cuts. Only those that cross the piece are listed.
+typedef struct {
+    pv_cut items[PV_PATCH_CORNERS + 1];
+    int count;
+} cut_list;
+
+// False when it leaves nothing of the piece hidden.
+static inline bool add_cut(cut_list *cuts, const pv_clip_corner *corners, size_t count, pv_cut cut)
+{
+    pv_side side = pv_side_of(corners, count, &cut);
+    cuts->items[cuts->count] = cut;
+    cuts->count += side == PV_SIDE_BOTH;
+    return side & PV_SIDE_FRONT;
+}
+
+static bool find_sheet_cuts(const pv_stage *stage, const pv_clip_corner *corners, size_t count, const pv_layout *own,
+                            const pv_sheet *sheet, cut_list *cuts)
+{
+    const pv_layout *other = &sheet->layout;
+    if (other->facet == own->facet || pv_stage_is_translucent(stage, other->facet)) {
+        return false;
+    }
+    pv_cut nearer = depth_cut(own, &other->slope, other->error);
+    pv_side depth_side = pv_side_of(corners, count, &nearer);
+    if (depth_side == PV_SIDE_BACK || (depth_side == PV_SIDE_ON && other->facet > own->facet)) {
+        return false;
+    }
+    cuts->count = 0;
+    for (int i = 0, before = 2; i < 3; before = i++) {
+        if (!add_cut(cuts, corners, count, pv_stage_cut(stage, sheet->corners[before], sheet->corners[i]))) {
+            return false;
+        }
+    }
+    cuts->items[cuts->count] = nearer;
+    cuts->count += depth_side == PV_SIDE_BOTH;
+    return true;
+}
+
+static bool find_patch_cuts(const pv_stage *stage, const pv_clip_corner *corners, size_t count, const pv_layout *own,
+                            const pv_patch *patch, cut_list *cuts)
+{
+    cuts->count = 0;
+    bool hides = !patch->translucent && add_cut(cuts, corners, count, depth_cut(own, &patch->slope, 0));
+    for (int i = 0; hides && i < patch->count; i++) {
+        hides = add_cut(cuts, corners, count, pv_patch_edge(stage, patch, i));
+    }
+    return hides;
+}
+
+// Takes away what is in front of all the cuts, which come from `piece.node`. What is left goes on from `rest`.
+static outcome subtract(pv_cutter *cutter, pv_piece piece, const pv_box_node *box, const cut_list *cuts, pv_piece rest)
 {
     const pv_stage *stage = cutter->stage;
-    const pv_box_node *leaf = &stage->tree.nodes[piece.node];
-    const pv_sheet *sheet = &stage->sheets.items[leaf->item];
-    if (sheet->layout.facet == own->facet || pv_stage_is_translucent(stage, sheet->layout.facet)) {
-        return UNTOUCHED;
-    }
-    pv_cut cuts[4];
-    int cut_count = find_cuts(stage, cutter->corners.items + piece.first, piece.count, own, sheet, cuts);
     size_t corner_count = cutter->corners.count;
     size_t waiting_count = cutter->waiting.count;
-    pv_piece hidden = {piece.first, piece.count, piece.node + 1};
-    bool hides = cut_count >= 0;
-    for (int i = 0; hides && i < cut_count; i++) {
-        pv_side side = pv_side_of(cutter->corners.items + hidden.first, hidden.count, &cuts[i]);
+    bool hides = true;
+    for (int i = 0; hides && i < cuts->count; i++) {
+        pv_side side = pv_side_of(cutter->corners.items + rest.first, rest.count, &cuts->items[i]);
         hides = side & PV_SIDE_FRONT;
-        if (side == PV_SIDE_BOTH && !split(cutter, &hidden, cuts[i])) {
+        if (side == PV_SIDE_BOTH && !split(cutter, &rest, cuts->items[i])) {
             return FAILED;
         }
     }
-    bool too_large = hides && pv_box_size(box) > MOST_SIZE_RATIO * pv_box_size(leaf) + 0x1p-16 * stage->size;
+    bool too_large = hides && pv_box_size(box) >
+                                  MOST_SIZE_RATIO * pv_box_size(&stage->tree.nodes[piece.node]) + 0x1p-16 * stage->size;
     if (hides && !too_large) {
         return REPLACED;
     }
@@ -122,26 +152,118 @@ static outcome subtract(pv_cutter *cutter, pv_piece piece, const pv_box_node *bo
     return too_large ? halve(cutter, piece, box) : UNTOUCHED;
 }
 
-static outcome meet_sheets(pv_cutter *cutter, pv_piece piece, const pv_layout *own)
+// Moves the piece on, as does meet_crowd.
+static outcome meet_sheet(pv_cutter *cutter, pv_piece *piece, const pv_box_node *box, const pv_layout *own)
 {
     const pv_stage *stage = cutter->stage;
-    pv_box_node box = box_of_piece(cutter->corners.items + piece.first, piece.count, own->error);
-    float small = pv_box_size(&box) / 4;
-    while (piece.node < stage->tree.count) {
-        const pv_box_node *node = &stage->tree.nodes[piece.node];
-        if (!pv_box_may_hide(node, &box) ||
-            (node->item == PV_BRANCH && pv_box_size(node) < small &&
-             passes_by(stage, cutter->corners.items + piece.first, piece.count, own, node))) {
-            piece.node = node->skip;
-            continue;
-        }
-        outcome result = node->item == PV_BRANCH ? UNTOUCHED : subtract(cutter, piece, &box, own);
-        if (result != UNTOUCHED) {
-            return result;
-        }
-        piece.node++;
+    const pv_sheet *sheet = &stage->sheets.items[stage->tree.nodes[piece->node].item];
+    cut_list cuts;
+    if (!find_sheet_cuts(stage, cutter->corners.items + piece->first, piece->count, own, sheet, &cuts)) {
+        piece->node++;
+        return UNTOUCHED;
     }
-    return UNTOUCHED;
+    if (cuts.count == 0) {
+        cutter->last_cover = sheet;
+        return REPLACED;
+    }
+    pv_piece here = *piece;
+    piece->node++;
+    return subtract(cutter, here, box, &cuts, *piece);
+}
+
+static outcome meet_patches(pv_cutter *cutter, pv_piece piece, const pv_box_node *box, const pv_layout *own,
+                            const pv_patches *patches)
+{
+    outcome result = UNTOUCHED;
+    for (; result == UNTOUCHED && piece.patch < patches->count; piece.patch++) {
+        cut_list cuts;
+        if (find_patch_cuts(cutter->stage, cutter->corners.items + piece.first, piece.count, own,
+                            &patches->items[piece.patch], &cuts)) {
+            pv_piece rest = piece;
+            rest.patch++;
+            result = subtract(cutter, piece, box, &cuts, rest);
+        }
+    }
+    return result;
+}
+
+static void start_crowd(const pv_stage *stage, pv_piece *piece, uint32_t crowd)
+{
+    piece->inner = piece->crowd;
+    piece->node = piece->crowd = crowd;
+    piece->end = stage->tree.nodes[crowd].skip;
+}
+
+// At the end of a crowd, moves on to the one around it, or else to the rest of the tree.
+static bool has_more(const pv_stage *stage, pv_piece *piece)
+{
+    if (piece->node == piece->end && piece->crowd != PV_BRANCH) {
+        uint32_t outer = pv_crowd_at(stage, &stage->tree.nodes[piece->crowd])->outer;
+        if (outer != PV_BRANCH) {
+            start_crowd(stage, piece, outer);
+        } else {
+            piece->end = stage->tree.count;
+        }
+    }
+    return piece->node < piece->end;
+}
+
+// The next leaf or crowd from `piece->node` on that may hide some of the piece, or NULL.
+static const pv_box_node *find_node(const pv_cutter *cutter, pv_piece *piece, const pv_box_node *box,
+                                    const pv_layout *own)
+{
+    const pv_stage *stage = cutter->stage;
+    const pv_clip_corner *corners = cutter->corners.items + piece->first;
+    float small = pv_box_size(box) / 4;
+    for (uint32_t at = piece->node; at < piece->end;) {
+        const pv_box_node *node = &stage->tree.nodes[at];
+        if (!pv_box_may_hide(node, box)) {
+            at = node->skip;
+        } else if (node->item != PV_BRANCH) {
+            piece->node = at;
+            return node;
+        } else {
+            at = pv_box_size(node) < small && passes_by(stage, corners, piece->count, own, node) ? node->skip : at + 1;
+        }
+    }
+    piece->node = piece->end;
+    return NULL;
+}
+
+static outcome meet_crowd(pv_cutter *cutter, pv_piece *piece, const pv_box_node *box, const pv_layout *own)
+{
+    const pv_stage *stage = cutter->stage;
+    const pv_box_node *node = &stage->tree.nodes[piece->node];
+    const pv_crowd *crowd = pv_crowd_at(stage, node);
+    outcome result = UNTOUCHED;
+    if (piece->node == cutter->outermost && piece->crowd == PV_BRANCH) {
+        start_crowd(stage, piece, cutter->home);
+    } else if (piece->node != piece->inner && pv_crowd_meets(stage, crowd, cutter->corners.items + piece->first,
+                                                             piece->count, 2 * own->error, INFINITY)) {
+        result = meet_patches(cutter, *piece, box, own, &crowd->patches);
+        piece->node++;
+    } else {
+        piece->node = node->skip;
+    }
+    piece->patch = 0;
+    return result;
+}
+
+static outcome meet_sheets(pv_cutter *cutter, pv_piece piece, const pv_layout *own)
+{
+    pv_box_node box = box_of_piece(cutter->corners.items + piece.first, piece.count, own->error);
+    outcome result = UNTOUCHED;
+    while (result == UNTOUCHED && has_more(cutter->stage, &piece)) {
+        uint32_t resumed = piece.node;
+        const pv_box_node *node = find_node(cutter, &piece, &box, own);
+        piece.patch = piece.node == resumed ? piece.patch : 0;
+        if (node && node->item < PV_FIRST_STOP) {
+            result = meet_sheet(cutter, &piece, &box, own);
+        } else if (node) {
+            result = meet_crowd(cutter, &piece, &box, own);
+        }
+    }
+    return result;
 }
 
 static bool pay(pv_cutter *cutter)
@@ -171,13 +293,31 @@ static bool keep(pv_cutter *cutter, pv_piece piece)
     return true;
 }
 
+static void find_home(pv_cutter *cutter, uint32_t facet)
+{
+    const pv_stage *stage = cutter->stage;
+    cutter->home = cutter->outermost = stage->homes ? stage->homes[facet] : PV_BRANCH;
+    for (uint32_t crowd = cutter->home; crowd != PV_BRANCH;
+         crowd = pv_crowd_at(stage, &stage->tree.nodes[crowd])->outer) {
+        cutter->outermost = crowd;
+    }
+}
+
 bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only)
 {
     pv_layout own;
     if (!pv_stage_lay_out(cutter->stage, facet, &cutter->corners, &own)) {
         return false;
     }
-    pv_piece piece = {0, (uint32_t)cutter->corners.count, visible_only ? 0 : cutter->stage->tree.count};
+    cut_list cuts;
+    if (cutter->last_cover && cutter->corners.count > 0 &&
+        find_sheet_cuts(cutter->stage, cutter->corners.items, cutter->corners.count, &own, cutter->last_cover, &cuts) &&
+        cuts.count == 0) {
+        return true;
+    }
+    find_home(cutter, facet);
+    uint32_t end = visible_only ? cutter->stage->tree.count : 0;
+    pv_piece piece = {.count = (uint32_t)cutter->corners.count, .end = end, .crowd = PV_BRANCH, .inner = PV_BRANCH};
     while (piece.count > 0) {
         // Pieces wait in the order of their corners, so all that lie beyond this one's are done with.
         cutter->corners.count = piece.first + piece.count;

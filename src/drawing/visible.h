@@ -10,6 +10,10 @@
 typedef struct {
     size_t first;
     uint32_t count, node;
+    int patch;      // the next to meet, if the node is a crowd's
+    uint32_t end;   // of the crowd around its facet that it is walking, or of the tree
+    uint32_t crowd; // that crowd's node, or PV_BRANCH
+    uint32_t inner; // the crowd that it was in before, or PV_BRANCH
 } pv_piece;
 
 // One thread's tools. Starts zeroed but for `stage`.
@@ -17,10 +21,12 @@ typedef struct {
     pv_stage *stage;
     pv_clip_corners corners;
     PV_ARRAY(pv_piece) waiting;
-    pv_loops loops;     // gathers the edges of what is visible, on a grid of pv_grid_step
-    uint64_t cuts_made; // names the lines
-    size_t unpaid;      // pieces not yet counted against the budget
-    size_t pieces_met;  // whether or not they were kept
+    pv_loops loops;             // gathers the edges of what is visible, on a grid of pv_grid_step
+    uint64_t cuts_made;         // names the lines
+    uint32_t home, outermost;   // the nodes of the least and the greatest crowd that hold the facet, or PV_BRANCH
+    const pv_sheet *last_cover; // the latest to hide a whole piece, which often hides the next facet too
+    size_t unpaid;              // pieces not yet counted against the budget
+    size_t pieces_met;          // whether or not they were kept
 } pv_cutter;
 
 // A power of two, so that whole pixels stay whole.

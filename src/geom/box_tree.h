@@ -9,10 +9,14 @@
 
 #define PV_BRANCH UINT32_MAX
 
+// The tree's owner may give a branch an item from here up. Searches then return it as they do a leaf, before they go
+// in.
+#define PV_FIRST_STOP (UINT32_C(1) << 31)
+
 typedef struct {
     float low[3], high[3];
     uint32_t skip;
-    uint32_t item; // PV_BRANCH, unless it is a leaf
+    uint32_t item; // PV_BRANCH, unless it is a leaf or a stop
 } pv_box_node;
 
 typedef struct {

@@ -38,6 +38,12 @@ static inline pv_vec2 pv_drop_axis(const pv_vec3 *point, int axis)
     return (pv_vec2){point->at[(axis + 1) % 3], point->at[(axis + 2) % 3]};
 }
 
+// pv_cross2_exact in plain arithmetic.
+static inline double pv_cross2(pv_vec2 a, pv_vec2 a_from, pv_vec2 b, pv_vec2 b_from)
+{
+    return (a.x - a_from.x) * (b.y - b_from.y) - (a.y - a_from.y) * (b.x - b_from.x);
+}
+
 // 1 when a, b, c turn anticlockwise, -1 when clockwise and 0 when they lie on a line.
 static inline int pv_orient2(pv_vec2 a, pv_vec2 b, pv_vec2 c)
 {
