@@ -213,6 +213,18 @@ static void binary_counts_that_were_never_filled_in(void **state)
     }
 }
 
+static void an_edge_may_underflow_beside_a_huge_face(void **state)
+{
+    (void)state;
+    pv_scene *scene = must_load(save_text("a.obj", "v 0 0 0\nv 1e-99 0 0\nv 0 1e-99 0\nv 1e299 0 0\nv 0 1e299 0\n"
+                                                   "f 1 2 3\nf 1 4 5\nf 1 5 4\n")
+                                    .text);
+    pv_info info;
+    assert_int_equal(pv_scene_info(scene, &info, NULL), PV_OK);
+    assert_true(info.closed);
+    pv_scene_destroy(scene);
+}
+
 static void zeros_after_a_name_do_not_make_stl_binary(void **state)
 {
     (void)state;
@@ -227,6 +239,7 @@ int main(void)
                                        cmocka_unit_test(every_binary_ply_type),
                                        cmocka_unit_test(binary_vertex_that_is_not_finite),
                                        cmocka_unit_test(binary_counts_that_were_never_filled_in),
+                                       cmocka_unit_test(an_edge_may_underflow_beside_a_huge_face),
                                        cmocka_unit_test(zeros_after_a_name_do_not_make_stl_binary)};
     return cmocka_run_group_tests(tests, make_scratch, remove_scratch);
 }

@@ -30,6 +30,9 @@ static void add_ring(edge_graph *graph, const uint32_t *ring, uint32_t count)
     uint32_t from = graph->welded[ring[count - 1]];
     for (uint32_t i = 0; i < count; i++) {
         uint32_t to = graph->welded[ring[i]];
+        if (to == from) { // the edge is so short beside the scene that it underflows in the local frame
+            continue;
+        }
         if (graph->neighbors) {
             graph->neighbors[graph->ends[from]] = to;
             graph->neighbors[graph->ends[to]] = from;
