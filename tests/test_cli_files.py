@@ -301,20 +301,29 @@ class SavingTest(FileTest):
         forest = sample("house.city.json")
         forest["geometry-templates"]["templates"][0]["boundaries"] *= 20000
         forest["CityObjects"]["tree"]["geometry"] *= 20000
-        for model in (copies, deep, forest, '{"asset":' + "[" * 10**6):
+        wordy = Gltf()
+        wordy.update(nodes=[{"mesh": 0}] * 20000, scenes=[])
+        wordy["meshes"][0].update(dict.fromkeys(map(str, range(20000))))
+        for model in (copies, wordy, deep, forest, '{"asset":' + "[" * 10**6):
             refusal = self.run_line(f"info {self.save('a.json', model)}", 1, preexec_fn=confine)
             self.assertIn(b"the limit of", refusal.stderr)
         png = (SAMPLES / "house.png").read_bytes()
-        header = b"IHDR" + struct.pack(">II", 50000, 50000) + png[24:29]
-        self.save("a.png", png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
         self.save("m.mtl", "newmtl m\nmap_Kd a.png")
-        self.assertIn(b"the limit of", self.run_line(f"info {self.save('a.obj', SQUARE)}", preexec_fn=confine).stderr)
+        for side, cause in ((50000, b"the limit of"), (16384, b"cut short")):
+            header = b"IHDR" + struct.pack(">II5B", side, side, 8, 6, 0, 0, 0)
+            self.save("a.png", png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
+            self.assertIn(cause, self.run_line(f"info {self.save('a.obj', SQUARE)}", preexec_fn=confine).stderr)
 
 
 class ObjTest(FileTest):
     def textured(self, statement, model=SQUARE):
         self.save("m.mtl", f"newmtl m\nmap_Kd {statement}\n")
         return self.save("a.obj", model)
+
+    def test_a_blank_picture_is_not_too_short_for_its_size(self):
+        for name, how in (("a.png", {}), ("a.jpg", {"progressive": True}), ("b.jpg", {})):
+            Image.new("L", (2048, 2048)).save(self.folder / name, optimize=True, **how)
+            self.assertEqual(self.run_line(f"info {self.textured(name)}").stderr, b"")
 
     def test_paths_options_and_kinds_of_picture(self):
         self.save("Textures/keep", "")

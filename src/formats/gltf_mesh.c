@@ -7,8 +7,7 @@
 #include <stdio.h>
 
 enum { TRIANGLES = 4, STRIP, FAN };
-enum { JOINT_SETS = 2, MAX_MORPHS = 64 };
-enum { PRIMITIVE_COST = 48 }; // in corners: even an empty one takes time
+enum { JOINT_SETS = 2, MAX_MORPHS = 64, LEAST_COST = 48 };
 
 typedef struct {
     const pv_json *json;
@@ -59,15 +58,22 @@ static bool read_shape(pv_gltf *gltf, const pv_json *json, primitive_shape *shap
            PV_GLTF_FAIL(gltf, json, "a primitive of triangles has %zu corners, which is no multiple of 3", count);
 }
 
+// In corners: even an empty part takes time, and each use goes through its members and those of its `list`.
+static double cost_of(const pv_json *part, const char *list)
+{
+    const pv_json *members = pv_json_get(part, list);
+    return fmax(LEAST_COST, (double)part->count + (members ? members->count : 0));
+}
+
 bool pv_gltf_measure_mesh(pv_gltf *gltf, pv_gltf_entry *mesh)
 {
-    mesh->mesh.corners = PRIMITIVE_COST;
+    mesh->mesh.corners = cost_of(mesh->json, "weights");
     PV_JSON_FOR_ITEMS (primitive, pv_json_get(mesh->json, "primitives")) {
         primitive_shape shape;
         if (!read_shape(gltf, primitive, &shape)) {
             return false;
         }
-        mesh->mesh.corners += 3 * (double)shape.triangle_count + PRIMITIVE_COST;
+        mesh->mesh.corners += 3 * (double)shape.triangle_count + cost_of(primitive, "attributes");
     }
     return true;
 }

@@ -11,7 +11,8 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
-enum { MAX_JPEG_SCANS = 200 }; // each is a pass over the picture, and encoders write about ten
+enum { MOST_DEFLATION = 1032 }; // 258 bytes from two bits
+enum { MAX_JPEG_SCANS = 200 };  // each is a pass over the picture, and encoders write about ten
 
 typedef struct {
     pv_word unread;
@@ -40,10 +41,14 @@ _Noreturn static void give_up_for_memory(image_decoder *decoder)
     longjmp(decoder->failed, 1);
 }
 
-static void set_size(image_decoder *decoder, uint32_t width, uint32_t height)
+// A file too short for its pixels gets no memory for them.
+static void set_size(image_decoder *decoder, uint32_t width, uint32_t height, size_t least_bytes)
 {
     if (pv_textures_check_size(decoder->textures, width, height, &decoder->fault) != PV_OK) {
         longjmp(decoder->failed, 1);
+    }
+    if (decoder->unread.length < least_bytes) {
+        give_up(decoder, "the picture is cut short");
     }
     decoder->picture = (pv_texture){.width = (int32_t)width, .height = (int32_t)height};
 }
@@ -93,7 +98,8 @@ static void decode_png(image_decoder *decoder)
     png_set_read_fn(png, decoder, supply_png);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // text and profiles could unpack to any size
     png_read_info(png, facts);
-    set_size(decoder, png_get_image_width(png, facts), png_get_image_height(png, facts));
+    uint32_t height = png_get_image_height(png, facts);
+    set_size(decoder, png_get_image_width(png, facts), height, png_get_rowbytes(png, facts) * height / MOST_DEFLATION);
     png_set_expand(png);
     png_set_scale_16(png);
     int passes = png_set_interlace_handling(png);
@@ -143,7 +149,8 @@ static void decode_jpeg(image_decoder *decoder)
     jpeg->progress = &decoder->jpeg_progress;
     jpeg_mem_src(jpeg, (const unsigned char *)decoder->unread.start, decoder->unread.length);
     jpeg_read_header(jpeg, TRUE);
-    set_size(decoder, jpeg->image_width, jpeg->image_height);
+    size_t blocks = (size_t)(jpeg->image_width / DCTSIZE) * (jpeg->image_height / DCTSIZE);
+    set_size(decoder, jpeg->image_width, jpeg->image_height, jpeg->arith_code ? 0 : blocks / 8); // a bit for each
     if (jpeg->out_color_space == JCS_CMYK) {
         give_up(decoder, "the picture is CMYK; save it as RGB");
     }
