@@ -15,6 +15,7 @@ typedef struct {
 static const job JOBS[] = {
     {.map = SAMPLES "plots.geojson", .table = SAMPLES "points.csv", .output = "out.csv"},
     {.map = SAMPLES "plots.geojson", .table = SAMPLES "points.npy", .output = "out.csv"},
+    {.map = SAMPLES "plots.geojson", .table = SAMPLES "points.csv.gz", .output = "out.csv"},
     {.model = SAMPLES "house.off", .table = SAMPLES "rays.csv", .output = "out.npy", .kind = PV_CAST_ALL},
     {.model = SAMPLES "house.off", .table = SAMPLES "rays.npy", .output = "out.csv"},
 };
@@ -83,7 +84,7 @@ static void cut_at_every_byte(job *work, const char **path)
         small_file written;
         pv_status status = run(*work, &written);
         *path = whole;
-        bool may_be_read = strstr(name, ".csv") || strcmp(file.bytes + size, "\n") == 0;
+        bool may_be_read = strcmp(strchr(name, '.'), ".csv") == 0 || strcmp(file.bytes + size, "\n") == 0;
         assert_true(status == PV_ERROR_FORMAT || (status == PV_OK && may_be_read));
     }
 }
