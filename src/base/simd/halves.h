@@ -1,5 +1,6 @@
 // Eight lanes as two halves, for processors with 128-bit vectors. The compiler splits arithmetic by itself, but
-// would compare and shuffle lane by lane. The including header supplies quad_fma, quad_sign_bits and quad_pick.
+// would compare and shuffle lane by lane, and would put a whole vector together in memory, which stalls the load that
+// follows. The including header supplies quad_fma, quad_sign_bits and quad_pick, and may supply quad_min and quad_max.
 
 #pragma once
 
@@ -16,11 +17,28 @@ typedef union {
 #define HIGH(a) ((vhalves){.whole = (vfloat)(a)}.half[1])
 #define COMPARE(type, a, op, b)                                                                                        \
     (vint) join((vquad)((type)LOW(a) op(type) LOW(b)), (vquad)((type)HIGH(a) op(type) HIGH(b)))
+#ifdef __clang__
+#define SHUFFLE __builtin_shufflevector
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vquad_int){__VA_ARGS__})
+#endif
+#define SHUFFLE_HALVES(a, b, ...) join(SHUFFLE(LOW(a), LOW(b), __VA_ARGS__), SHUFFLE(HIGH(a), HIGH(b), __VA_ARGS__))
 
 PV_INLINE vfloat join(vquad low, vquad high)
 {
     return (vhalves){.half = {low, high}}.whole;
 }
+
+PV_INLINE vfloat twice(vquad half)
+{
+    return join(half, half);
+}
+
+#define PV_SPLAT(type, value)                                                                                          \
+    (type) twice((vquad)((value) - _Generic((type){0}, vfloat                                                          \
+                                            : (vquad){0}, vint                                                         \
+                                            : (vquad_int){0}, vdouble                                                  \
+                                            : (vpair){0})))
 
 PV_INLINE vmask v_less(vfloat a, vfloat b)
 {
@@ -65,17 +83,22 @@ PV_INLINE uint32_t v_bits(vmask mask)
 PV_INLINE vmask v_mask(uint32_t bits)
 {
     vint lane = {1, 2, 4, 8, 16, 32, 64, 128};
-    return vi_equal(lane & (int32_t)bits, lane);
+    return vi_equal(lane & PV_SPLAT(vint, (int32_t)bits), lane);
 }
+
+#ifndef quad_min
+#define quad_min(a, b) (vquad)((((a) < (b)) & (vquad_int)(a)) | (~((a) < (b)) & (vquad_int)(b)))
+#define quad_max(a, b) (vquad)((((b) < (a)) & (vquad_int)(a)) | (~((b) < (a)) & (vquad_int)(b)))
+#endif
 
 PV_INLINE vfloat v_min(vfloat a, vfloat b)
 {
-    return v_select(v_less(a, b), a, b);
+    return join(quad_min(LOW(a), LOW(b)), quad_min(HIGH(a), HIGH(b)));
 }
 
 PV_INLINE vfloat v_max(vfloat a, vfloat b)
 {
-    return v_select(v_less(b, a), a, b);
+    return join(quad_max(LOW(a), LOW(b)), quad_max(HIGH(a), HIGH(b)));
 }
 
 PV_INLINE vfloat v_fma(vfloat a, vfloat b, vfloat c)
@@ -83,27 +106,30 @@ PV_INLINE vfloat v_fma(vfloat a, vfloat b, vfloat c)
     return join(quad_fma(LOW(a), LOW(b), LOW(c)), quad_fma(HIGH(a), HIGH(b), HIGH(c)));
 }
 
+PV_INLINE vquad quad_sqrt(vquad a)
+{
+    return (vquad){__builtin_sqrtf(a[0]), __builtin_sqrtf(a[1]), __builtin_sqrtf(a[2]), __builtin_sqrtf(a[3])};
+}
+
 PV_INLINE vfloat v_sqrt(vfloat a)
 {
-    for (int i = 0; i < PV_LANES; i++) {
-        a[i] = __builtin_sqrtf(a[i]);
-    }
-    return a;
+    return join(quad_sqrt(LOW(a)), quad_sqrt(HIGH(a)));
 }
 
 PV_INLINE vint vi_load_bytes(const uint8_t *from)
 {
-    return (vint){from[0], from[1], from[2], from[3], from[4], from[5], from[6], from[7]};
+    return (vint)join((vquad)(vquad_int){from[0], from[1], from[2], from[3]},
+                      (vquad)(vquad_int){from[4], from[5], from[6], from[7]});
 }
 
 PV_INLINE vint vi_load_shorts(const int16_t *from)
 {
-    return (vint){from[0], from[1], from[2], from[3], from[4], from[5], from[6], from[7]};
+    return (vint)join((vquad)(vquad_int){from[0], from[1], from[2], from[3]},
+                      (vquad)(vquad_int){from[4], from[5], from[6], from[7]});
 }
 
 PV_INLINE vfloat v_permute(vfloat a, vint from)
 {
-    from &= PV_LANES - 1;
     return join(quad_pick(LOW(a), HIGH(a), (vquad_int)LOW(from)), quad_pick(LOW(a), HIGH(a), (vquad_int)HIGH(from)));
 }
 
@@ -114,22 +140,22 @@ PV_INLINE vfloat v_compress(uint32_t bits, vfloat a)
 
 PV_INLINE vfloat v_even(vfloat a, vfloat b)
 {
-    return (vfloat){a[0], a[2], a[4], a[6], b[0], b[2], b[4], b[6]};
+    return join(SHUFFLE(LOW(a), HIGH(a), 0, 2, 4, 6), SHUFFLE(LOW(b), HIGH(b), 0, 2, 4, 6));
 }
 
 PV_INLINE vfloat v_odd(vfloat a, vfloat b)
 {
-    return (vfloat){a[1], a[3], a[5], a[7], b[1], b[3], b[5], b[7]};
+    return join(SHUFFLE(LOW(a), HIGH(a), 1, 3, 5, 7), SHUFFLE(LOW(b), HIGH(b), 1, 3, 5, 7));
 }
 
 PV_INLINE vfloat v_zip_low(vfloat a, vfloat b)
 {
-    return (vfloat){a[0], b[0], a[1], b[1], a[4], b[4], a[5], b[5]};
+    return SHUFFLE_HALVES(a, b, 0, 4, 1, 5);
 }
 
 PV_INLINE vfloat v_zip_high(vfloat a, vfloat b)
 {
-    return (vfloat){a[2], b[2], a[3], b[3], a[6], b[6], a[7], b[7]};
+    return SHUFFLE_HALVES(a, b, 2, 6, 3, 7);
 }
 
 PV_INLINE vfloat v_load_quads(const void *const quads[PV_LANES / 4])
@@ -192,7 +218,7 @@ PV_INLINE uint32_t vd_bits(vdmask mask)
 PV_INLINE vdmask vd_mask(uint32_t bits)
 {
     vint lane = {1, 1, 2, 2, 4, 4, 8, 8};
-    return (vdmask)vi_equal(lane & (int32_t)bits, lane);
+    return (vdmask)vi_equal(lane & PV_SPLAT(vint, (int32_t)bits), lane);
 }
 
 PV_INLINE vdouble vd_min(vdouble a, vdouble b)
@@ -220,14 +246,16 @@ PV_INLINE vdouble vd_sqrt(vdouble a)
 
 PV_INLINE vdouble vd_zip_low(vdouble a, vdouble b)
 {
-    return (vdouble){a[0], b[0], a[2], b[2]};
+    return (vdouble)SHUFFLE_HALVES(a, b, 0, 1, 4, 5);
 }
 
 PV_INLINE vdouble vd_zip_high(vdouble a, vdouble b)
 {
-    return (vdouble){a[1], b[1], a[3], b[3]};
+    return (vdouble)SHUFFLE_HALVES(a, b, 2, 3, 6, 7);
 }
 
 #undef LOW
 #undef HIGH
 #undef COMPARE
+#undef SHUFFLE
+#undef SHUFFLE_HALVES

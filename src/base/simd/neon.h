@@ -17,7 +17,7 @@ PV_INLINE uint32_t quad_sign_bits(vquad_int a)
 PV_INLINE vquad quad_pick(vquad low, vquad high, vquad_int from)
 {
     uint8x16x2_t table = {{(uint8x16_t)low, (uint8x16_t)high}};
-    return (vquad)vqtbl2q_u8(table, (uint8x16_t)(from * 0x04040404 + 0x03020100));
+    return (vquad)vqtbl2q_u8(table, (uint8x16_t)((from & 7) * 0x04040404 + 0x03020100));
 }
 
 #include "base/simd/halves.h"
