@@ -1,10 +1,10 @@
 // Shading a tile. The samples of a pixel that see one primitive are a fragment, which is shaded once, at their
 // centroid, and counts as many times as it has samples. Most pixels are one fragment, and a column of those is shaded
-// where it stands. The other fragments queue until they fill the lanes.
+// where it stands. The other fragments queue until they fill the lanes. Blocks of large flat faces go by patches instead.
 
 #include "render/film.h"
+#include "render/patches.h"
 #include "render/shader.h"
-#include "render/tile.h"
 
 enum {
     BATCH_GROUPS = 8,
@@ -41,7 +41,8 @@ typedef struct {
 
 typedef struct {
     const pv_tile *tile;
-    float corner[3], right[3], down[3]; // the ray through the tile's first pixel, and its steps
+    pv_tile_rays rays;
+    pv_patches patches;
     uint32_t queued, group_count;
     uint32_t queue[ALL_FIELDS][2 * PV_LANES];
     fragment_group groups[BATCH_GROUPS];
@@ -58,9 +59,10 @@ PV_INLINE void aim(const tile_shader *shader, fragment_group *group, bool with_p
         x += some->x * share;
         y += some->y * share;
         pv_tile_points(shader->tile, x, y, some->nearness * share, group->points);
+    } else {
+        group->points[0] = group->points[1] = (vdouble3){0};
     }
-    group->direction = v3_normalize(
-        v3_add(v3_set(shader->corner), v3_add(v3_scale(v3_set(shader->right), x), v3_scale(v3_set(shader->down), y))));
+    group->direction = pv_tile_direction(&shader->rays, x, y);
 }
 
 // Across a large flat face, the group `before` has them already.
@@ -228,8 +230,13 @@ PV_INLINE void shade_column(tile_shader *shader, pv_samples *column, int32_t pix
 
 PV_INLINE void shade_columns(tile_shader *shader, pv_tile *tile, int layers, bool with_points)
 {
-    for (int32_t pixel = 0; pixel < PV_TILE_PIXELS; pixel += PV_LANES) {
-        shade_column(shader, pv_tile_column(tile, pixel / PV_BAND_ROWS), pixel, layers, with_points);
+    for (int block = 0; block < PV_TILE_BLOCKS; block++) {
+        if (shader->patches.kinds[block] != PV_BLOCK_ROUGH) {
+            continue;
+        }
+        for (int32_t pixel = block * PV_BLOCK_PIXELS; pixel < (block + 1) * PV_BLOCK_PIXELS; pixel += PV_LANES) {
+            shade_column(shader, pv_tile_column(tile, pixel / PV_BAND_ROWS), pixel, layers, with_points);
+        }
     }
     if (shader->queued) {
         dequeue(shader, with_points ? ALL_FIELDS : FLAT_FIELDS);
@@ -237,7 +244,7 @@ PV_INLINE void shade_columns(tile_shader *shader, pv_tile *tile, int layers, boo
     shade_groups(shader);
 }
 
-static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
+static void develop(const tile_shader *shader, int block, uint32_t pixels[PV_TILE_PIXELS])
 {
     const pv_tiling *tiling = shader->tile->tiling;
     bool transparent = tiling->frame->transparent;
@@ -245,7 +252,7 @@ static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
     for (int color = 0; color < 3; color++) {
         background[color] = pv_film_units(v_set(transparent ? 0 : tiling->frame->background[color]));
     }
-    for (int32_t pixel = 0; pixel < PV_TILE_PIXELS; pixel += PV_LANES) {
+    for (int32_t pixel = block * PV_BLOCK_PIXELS; pixel < (block + 1) * PV_BLOCK_PIXELS; pixel += PV_LANES) {
         vint clear = tiling->color_layers - vi_load(shader->light[PV_FILM_CLEAR] + pixel);
         vmask blank = vi_equal(clear, vi_set(tiling->color_layers));
         vint rgba = vi_set((int32_t)tiling->background);
@@ -263,21 +270,11 @@ static void develop(const tile_shader *shader, uint32_t pixels[PV_TILE_PIXELS])
 void pv_tile_shade(pv_tile *tile, uint32_t pixels[PV_TILE_PIXELS])
 {
     const pv_tiling *tiling = tile->tiling;
-    const pv_lens *lens = &tiling->lens;
     tile_shader shader;
     shader.tile = tile;
     shader.queued = shader.group_count = 0;
-    for (int i = 0; i < BATCH_GROUPS; i++) {
-        shader.groups[i].points[0] = shader.groups[i].points[1] = (vdouble3){0};
-    }
-    for (int axis = 0; axis < 3; axis++) {
-        double right = lens->perspective ? lens->right.at[axis] : 0;
-        double down = lens->perspective ? lens->down.at[axis] : 0;
-        shader.corner[axis] =
-            (float)(lens->forward.at[axis] + right * (tile->x - lens->cx) + down * (tile->y - lens->cy));
-        shader.right[axis] = (float)right;
-        shader.down[axis] = (float)down;
-    }
+    shader.rays = pv_tile_rays_of(tile);
+    pv_patches_find(&shader.patches, tile);
     // The usual counts of samples get loops of their own.
     if (tiling->needs_points) {
         shade_columns(&shader, tile, tiling->color_layers, true);
@@ -288,5 +285,14 @@ void pv_tile_shade(pv_tile *tile, uint32_t pixels[PV_TILE_PIXELS])
     } else {
         shade_columns(&shader, tile, tiling->color_layers, false);
     }
-    develop(&shader, pixels);
+    for (int block = 0; block < PV_TILE_BLOCKS; block++) {
+        if (shader.patches.kinds[block] == PV_BLOCK_PLAIN) {
+            pv_patches_fill(&shader.patches, tile, block, pixels);
+            continue;
+        }
+        if (shader.patches.kinds[block] == PV_BLOCK_PATCHY) {
+            pv_patches_expose(&shader.patches, tile, block, shader.light);
+        }
+        develop(&shader, block, pixels);
+    }
 }

@@ -4,7 +4,7 @@
 
 #include "scene/scene.h"
 
-enum { PV_BAND_ROWS = 16, PV_TILE_COLUMNS = 64, PV_MAX_GRID = 16 };
+enum { PV_BAND_ROWS = 16, PV_TILE_COLUMNS = 64, PV_BLOCK_COLUMNS = 8, PV_MAX_GRID = 16 };
 
 // The options, checked and with the defaults filled in.
 typedef struct {

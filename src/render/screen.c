@@ -38,6 +38,13 @@ static void invert_camera(pv_screen *screen, const pv_camera *camera, double sca
     }
 }
 
+static void set_window(double ends[2], int32_t first, int32_t count, int32_t block)
+{
+    int32_t last = first + count - 1;
+    ends[0] = first - first % block - 1;
+    ends[1] = last - last % block + block;
+}
+
 pv_screen pv_screen_of(const pv_frame *frame)
 {
     const pv_scene *scene = frame->scene;
@@ -46,8 +53,9 @@ pv_screen pv_screen_of(const pv_frame *frame)
     pv_screen screen = {
         .eye = pv_to_local(scene, pv_vec3_from(camera->eye)),
         .perspective = camera->projection == PV_PERSPECTIVE,
-        .window = {region->x - 1, region->x + region->width, region->y - 1, region->y + region->height},
     };
+    set_window(screen.window, region->x, region->width, PV_BLOCK_COLUMNS);
+    set_window(screen.window + 2, region->y, region->height, PV_BAND_ROWS);
     invert_camera(&screen, camera, screen.perspective ? 1 : scene->scale);
 
     pv_vec3 corner;

@@ -17,7 +17,7 @@ typedef struct {
     double far;        // a depth beyond the scene, in local units
     int subpixel_bits; // 16, or fewer on a side of over 16384 pixels
     double guard[2];   // the least and greatest x or y, in pixels, that fixed point holds with room to spare
-    double window[4];  // the least and greatest x, then y, in pixels, of anything that the region's samples can see
+    double window[4];  // the least and greatest x, then y, of the pixels just outside the blocks that the region meets
 } pv_screen;
 
 // A point before the division: it is at x / weight, y / weight.

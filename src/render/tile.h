@@ -18,7 +18,7 @@
 #define pv_tile_shade PV_ISA_NAME(pv_tile_shade)
 
 enum { PV_MOST_LAYERS = PV_MAX_GRID * PV_MAX_GRID + 1, PV_TILE_PIXELS = PV_TILE_COLUMNS * PV_BAND_ROWS };
-enum { PV_BLOCK_COLUMNS = 8, PV_TILE_BLOCKS = PV_TILE_COLUMNS / PV_BLOCK_COLUMNS };
+enum { PV_TILE_BLOCKS = PV_TILE_COLUMNS / PV_BLOCK_COLUMNS };
 
 // What a picture's tiles share. A layer is one sample of every pixel.
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct {
     float offsets[2][PV_MOST_LAYERS]; // the same in pixels
     int32_t reach;                    // the largest of the steps, and one more for the lean
     bool needs_points;                // whether the shader asks where on its face a sample lies
+    float patch_shininess;            // the most that a patch may have; 0 when there are to be no patches
     uint32_t background;              // as a pixel
 } pv_tiling;
 
@@ -70,6 +71,33 @@ void pv_tile_shade(pv_tile *tile, uint32_t pixels[PV_TILE_PIXELS]);
 PV_INLINE pv_samples *pv_tile_column(pv_tile *tile, int32_t column)
 {
     return tile->samples + (size_t)column * (size_t)tile->tiling->layer_count;
+}
+
+// The direction of the ray through the tile's first pixel, and its steps.
+typedef struct {
+    float corner[3], right[3], down[3];
+} pv_tile_rays;
+
+PV_INLINE pv_tile_rays pv_tile_rays_of(const pv_tile *tile)
+{
+    const pv_lens *lens = &tile->tiling->lens;
+    pv_tile_rays rays;
+    for (int axis = 0; axis < 3; axis++) {
+        double right = lens->perspective ? lens->right.at[axis] : 0;
+        double down = lens->perspective ? lens->down.at[axis] : 0;
+        rays.corner[axis] =
+            (float)(lens->forward.at[axis] + right * (tile->x - lens->cx) + down * (tile->y - lens->cy));
+        rays.right[axis] = (float)right;
+        rays.down[axis] = (float)down;
+    }
+    return rays;
+}
+
+// Of unit length, at (x, y) pixels from the tile's first.
+PV_INLINE vfloat3 pv_tile_direction(const pv_tile_rays *rays, vfloat x, vfloat y)
+{
+    return v3_normalize(
+        v3_add(v3_set(rays->corner), v3_add(v3_scale(v3_set(rays->right), x), v3_scale(v3_set(rays->down), y))));
 }
 
 // The points, in the local frame, that have a nearness at (x, y) pixels from the tile's first.

@@ -5,6 +5,8 @@
 #include "render/film.h"
 #include "render/shader.h"
 
+#include <float.h>
+
 static void place_layers(pv_tiling *tiling)
 {
     const pv_frame *frame = tiling->frame;
@@ -28,6 +30,16 @@ static void place_layers(pv_tiling *tiling)
     }
 }
 
+// At an angle a from its peak, a highlight of exponent n has lost n a^2 / 2 of its height. Up to 1/256 between a block's
+// middle and its corners keeps interpolation within about half a step of sRGB. Small pictures are not worth trying.
+static float patch_shininess(const pv_lens *lens)
+{
+    double across = pv_length(lens->right) * (PV_BLOCK_COLUMNS - 1) / 2;
+    double down = pv_length(lens->down) * (PV_BAND_ROWS - 1) / 2;
+    double most = lens->perspective ? 2.0 / 256 / (across * across + down * down) : INFINITY;
+    return most >= 16 ? (float)fmin(most, FLT_MAX) : 0;
+}
+
 bool pv_tiling_prepare(pv_tiling *tiling, const pv_frame *frame)
 {
     const pv_scene *scene = frame->scene;
@@ -40,6 +52,7 @@ bool pv_tiling_prepare(pv_tiling *tiling, const pv_frame *frame)
     for (uint32_t i = 0; i < tiling->shading.lamp_count; i++) {
         tiling->needs_points |= !tiling->shading.lamps[i].directional;
     }
+    tiling->patch_shininess = tiling->needs_points ? 0 : patch_shininess(&tiling->lens);
     tiling->shading.sample_spacing *= (float)frame->grid; // a pixel is shaded once, so textures filter over all of it
     vint light[4] = {[PV_FILM_CLEAR] = vi_set(PV_FILM_WHITE)};
     for (int color = 0; color < 3; color++) {

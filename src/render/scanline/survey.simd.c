@@ -86,15 +86,15 @@ static bool project_vertices(void *context, size_t job, int worker)
 
 // ---- Primitives
 
-// Appends those of the items in `lanes` whose boxes hold a sample of the region.
+// Appends those of the items in `lanes` whose boxes hold a sample inside the window.
 PV_INLINE void enter(pv_surface_table *table, const pv_tiling *tiling, vint items, const vint low[2],
                      const vint high[2], uint32_t lanes)
 {
-    const pv_rectangle *region = &tiling->frame->region;
+    const double *window = tiling->screen.window;
     vint columns[2];
     vint rows[2];
-    pv_pixels_between(tiling, low[0], high[0], region->x, region->x + region->width - 1, columns);
-    pv_pixels_between(tiling, low[1], high[1], region->y, region->y + region->height - 1, rows);
+    pv_pixels_between(tiling, low[0], high[0], (int32_t)window[0] + 1, (int32_t)window[1] - 1, columns);
+    pv_pixels_between(tiling, low[1], high[1], (int32_t)window[2] + 1, (int32_t)window[3] - 1, rows);
     lanes &= ~v_sign_bits((columns[1] - columns[0]) | (rows[1] - rows[0]));
     vuint tiles = (vuint)columns[0] / PV_TILE_COLUMNS | (vuint)columns[1] / PV_TILE_COLUMNS << 16;
     vuint bands = (vuint)rows[0] / PV_BAND_ROWS | (vuint)rows[1] / PV_BAND_ROWS << 16;
