@@ -18,8 +18,8 @@ enum { PV_TRIANGLE_SCRATCH = 1 << 18 }; // bytes
 // `primitives` has room for a vector past its end, and `scratch` is from pv_table_alloc.
 void pv_draw_triangles(pv_tile *tile, const pv_survey *survey, uint32_t *primitives, uint32_t count, void *scratch);
 
-// `edges` is scratch space for the longest ring, and a vector more.
-void pv_draw_outline(pv_tile *tile, const pv_shape_list *list, const pv_screen_shape *shape, uint32_t *edges);
+// `scratch` has room for four numbers for each edge of the longest ring, and for a vector more.
+void pv_draw_outline(pv_tile *tile, const pv_shape_list *list, const pv_screen_shape *shape, int32_t *scratch);
 
 // The values are the numbers of shapes. The list has room for twice its items, so sorting it cannot fail.
 void pv_draw_quadrics(pv_tile *tile, const pv_survey *survey, pv_keyed_list *quadrics);

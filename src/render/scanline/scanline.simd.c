@@ -12,7 +12,8 @@ typedef struct {
     uint32_t *next_in_parts; // the first surface of each part that is yet to be admitted
     uint32_t next_in_band;   // likewise, in `by_x`
     pv_surface_table in_band, by_x, in_tile;
-    uint32_t *counts, *triangles, *edges; // scratch space
+    uint32_t *counts, *triangles; // scratch space
+    int32_t *edges; // likewise
     void *batches;                        // likewise
     pv_keyed_list quadrics;               // likewise
 } scanner;
@@ -69,7 +70,7 @@ static void *create_scanner(const void *shared)
     scan->in_tile.entries = allocate(survey->surface_count, sizeof(pv_surface_entry), &failed);
     scan->counts = allocate(survey->place_count[PV_ALONG], sizeof(uint32_t), &failed);
     scan->triangles = allocate(survey->surface_count, sizeof(uint32_t), &failed);
-    scan->edges = allocate(survey->longest_ring, sizeof(uint32_t), &failed);
+    scan->edges = allocate(survey->longest_ring, 4 * sizeof(int32_t), &failed);
     scan->quadrics.capacity = 2 * (size_t)survey->tiling.frame->scene->quadric_count;
     scan->quadrics.items = allocate(scan->quadrics.capacity, sizeof(pv_keyed), &failed);
     if (failed) {

@@ -96,7 +96,7 @@ static void grow_nearness(pv_screen_shape *shape, const pv_screen *screen, const
 static bool keep_ring(pv_shape_list *list, const pv_screen *screen, pv_screen_shape *shape)
 {
     size_t count = list->scratch[0].count;
-    if (!PV_RESERVE(list->xs, count + 1) || !PV_RESERVE(list->ys, count + 1 + VECTOR_SLACK)) {
+    if (!PV_RESERVE(list->xs, count + 1 + VECTOR_SLACK) || !PV_RESERVE(list->ys, count + 1 + VECTOR_SLACK)) {
         return false;
     }
     pv_screen_ring ring = {list->xs.count, (uint32_t)count, EMPTY_BOX};
@@ -113,6 +113,7 @@ static bool keep_ring(pv_shape_list *list, const pv_screen *screen, pv_screen_sh
     }
     xs[count] = xs[0];
     ys[count] = ys[0];
+    memset(xs + count + 1, 0, VECTOR_SLACK * sizeof *xs);
     memset(ys + count + 1, 0, VECTOR_SLACK * sizeof *ys);
     list->xs.count = list->ys.count = ring.first + count + 1;
     list->longest_ring = ring.count > list->longest_ring ? ring.count : list->longest_ring;
