@@ -118,23 +118,71 @@ static void assert_part_of(const image *part, const image *whole, pv_rectangle r
     }
 }
 
+// Large flat faces under the default lamps, with highlights from none to sharp, and one face brighter than white.
+static pv_scene *flat_jumble(uint64_t seed)
+{
+    static const float exponents[] = {0, 1, 2, 12, 28, 90, 400, 5000};
+    pv_builder *builder = pv_builder_create(NULL);
+    for (int i = 0; i < 24; i++) {
+        float gray = i == 0 ? 3 : (float)random_between(&seed, 0, i % 3 ? 0.8 : 0.02);
+        float gloss = i % 5 ? 0.9F : 0;
+        pv_material material = {{gray, gray / 2, gray}, {gloss, gloss, gloss}, .shininess = exponents[i % 8]};
+        pv_vec3 corners[3] = {random_point(&seed, 1), random_point(&seed, 1), random_point(&seed, 1)};
+        pv_mesh mesh = {{corners}, 3, (int32_t[]){0, 1, 2}, 3, 1, .material = 0};
+        assert_int_equal(pv_builder_add_material(builder, &material, &mesh.material, NULL), PV_OK);
+        assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
+    }
+    return commit(builder, PV_FILL_EVENODD);
+}
+
+static void flat_faces_are_within_one_step_of_the_tracers(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    for (int trial = 0; trial < 12; trial++) {
+        pv_scene *scene = flat_jumble(trial);
+        pv_view view = looking(random_point(&seed, 2), (pv_vec3){0}, 40, 400 + 30 * trial, 380 + 40 * trial);
+        pv_camera camera = camera_of(scene, view);
+        pv_render_options options = {.method = PV_METHOD_RAY,
+                                     .outputs = EVERYTHING,
+                                     .samples = 1,
+                                     .shadows = PV_SHADOWS_OFF,
+                                     .background = trial % 2 ? PV_BACKGROUND_AUTO : PV_BACKGROUND_TRANSPARENT};
+        image traced = render(scene, &camera, options);
+        options.method = PV_METHOD_SCANLINE;
+        image scanned = render(scene, &camera, options);
+        size_t compared = 0;
+        for (size_t i = 0; i < 4 * traced.count; i++) {
+            if (traced.all.face[i / 4] == scanned.all.face[i / 4]) {
+                assert_in_range(abs(traced.all.color[i] - scanned.all.color[i]), 0, 1);
+                compared += traced.all.face[i / 4] >= 0;
+            }
+        }
+        assert_true(compared > traced.count);
+        image_free(&traced);
+        image_free(&scanned);
+        pv_scene_destroy(scene);
+    }
+}
+
 static void pixels_do_not_depend_on_region_threads_or_kernels(void **state)
 {
     (void)state;
     uint64_t seed = 3;
-    for (int trial = 0; trial < 8; trial++) {
+    for (int trial = 0; trial < 16; trial++) {
+        pv_scene *(*make)(uint64_t seed) = trial < 8 ? plain_jumble : flat_jumble;
         pv_render_options options = {.method = trial % 4 == 3 ? PV_METHOD_RAY : PV_METHOD_SCANLINE,
                                      .outputs = EVERYTHING,
                                      .samples = (1 + trial % 3) * (1 + trial % 3),
                                      .threads = 1};
-        pv_scene *scene = plain_jumble(trial);
+        pv_scene *scene = make(trial);
         pv_view view =
-            looking(random_point(&seed, trial % 2 ? 0.5 : 3), (pv_vec3){0}, 60, trial == 2 ? 1100 : WIDTH, 50);
+            looking(random_point(&seed, trial % 2 ? 0.5 : 3), (pv_vec3){0}, trial < 8 ? 60 : 4, trial % 8 == 2 ? 1100 : WIDTH, 50);
         pv_camera camera = camera_of(scene, view);
         image whole = render(scene, &camera, options);
         pv_scene_destroy(scene);
         FOR_EACH_ISA (isa) {
-            scene = plain_jumble(trial);
+            scene = make(trial);
             options.threads = 1 + random_below(&seed, 3);
             pv_rectangle *region = &options.region;
             *region = (pv_rectangle){random_below(&seed, 70), random_below(&seed, 20), 0, 0};
@@ -534,6 +582,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(maps_equal_the_tracers_from_any_camera),
         cmocka_unit_test(colours_are_the_tracers_without_shadows),
+        cmocka_unit_test(flat_faces_are_within_one_step_of_the_tracers),
         cmocka_unit_test(pixels_do_not_depend_on_region_threads_or_kernels),
         cmocka_unit_test(a_region_of_the_largest_picture_shows_what_rays_do),
         cmocka_unit_test(a_closed_surface_has_no_crack),
