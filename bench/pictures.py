@@ -54,7 +54,7 @@ def race_frames(scene: pv.Scene, camera: pv.Camera, samples: int, texture: np.nd
         peers={"llvmpipe": partial(stage.llvmpipe, samples)},
         agree=lambda *_: abs(stage.coverage() - np.isfinite(depth).mean()) < 0.01,
         in_python=False,
-        threaded=True,
+        threaded=color.size > 1 << 19,  # a smaller picture gets one thread by default
     )
 
 

@@ -67,7 +67,7 @@ static pv_status run(pv_render_job *job, witness *seen, pv_error *error)
 {
     seen->caller = pthread_self();
     job->meter.progress = (pv_progress){check_progress, seen};
-    pv_band_sink sink = {seen, note_row, sizeof(int32_t), sizeof(int32_t), check_band};
+    pv_band_sink sink = {seen, note_row, sizeof(int32_t), sizeof(int32_t), check_band, NULL};
     return pv_draw_bands(job, &sink, error);
 }
 

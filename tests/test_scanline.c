@@ -128,7 +128,7 @@ static pv_scene *flat_jumble(uint64_t seed)
         float gloss = i % 5 ? 0.9F : 0;
         pv_material material = {{gray, gray / 2, gray}, {gloss, gloss, gloss}, .shininess = exponents[i % 8]};
         pv_vec3 corners[3] = {random_point(&seed, 1), random_point(&seed, 1), random_point(&seed, 1)};
-        pv_mesh mesh = {{corners}, 3, (int32_t[]){0, 1, 2}, 3, 1, .material = 0};
+        pv_mesh mesh = {.vertices.data = corners, .vertex_count = 3, .indices = (int32_t[]){0, 1, 2}, .index_count = 3, .face_count = 1};
         assert_int_equal(pv_builder_add_material(builder, &material, &mesh.material, NULL), PV_OK);
         assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
     }

@@ -16,6 +16,7 @@
 
 enum {
     RING_BANDS_PER_THREAD = 4, // lets the others run on past a band that takes four times as long as theirs
+    PIXELS_A_THREAD = 1 << 15, // of one sample; a primitive costs about 16 of them
     COLUMN_STEP = 256,
     RANGE_SAMPLES = 4096, // in one row of a range, unless COLUMN_STEP columns hold more
 };
@@ -32,7 +33,8 @@ typedef struct band_buffer {
 typedef struct {
     pv_render_job *job;
     const pv_band_sink *sink;
-    const void *shared; // the method's
+    const void *shared;    // the method's
+    const pv_image *image; // the sink's, if bands are drawn in it
     int32_t band_count, ring_length, range_columns;
     _Atomic(pv_status) status; // the first failure, which stops every thread
     atomic_int_fast64_t pixels_drawn;
@@ -67,9 +69,10 @@ static void destroy_buffer(band_buffer *buffer)
     }
 }
 
-static void *create_plane(const pv_frame *frame, unsigned output, size_t pixel_size, bool *failed)
+static void *create_plane(const band_driver *driver, unsigned output, size_t pixel_size, bool *failed)
 {
-    if (!(frame->outputs & output)) {
+    const pv_frame *frame = &driver->job->frame;
+    if (!(frame->outputs & output) || driver->image) {
         return NULL;
     }
     void *plane = pv_table_alloc((size_t)frame->region.width * PV_BAND_ROWS, pixel_size);
@@ -87,10 +90,10 @@ static band_buffer *create_buffer(const band_driver *driver)
     buffer->encoded = pv_table_alloc(driver->sink->encoded_size, 1);
     bool failed = !buffer->encoded;
     buffer->band.width = frame->region.width;
-    buffer->band.color = create_plane(frame, PV_OUTPUT_COLOR, 4, &failed);
-    buffer->band.depth = create_plane(frame, PV_OUTPUT_DEPTH, sizeof(float), &failed);
-    buffer->band.normal = create_plane(frame, PV_OUTPUT_NORMAL, 3 * sizeof(float), &failed);
-    buffer->band.face = create_plane(frame, PV_OUTPUT_FACE, sizeof(int32_t), &failed);
+    buffer->band.color = create_plane(driver, PV_OUTPUT_COLOR, 4, &failed);
+    buffer->band.depth = create_plane(driver, PV_OUTPUT_DEPTH, sizeof(float), &failed);
+    buffer->band.normal = create_plane(driver, PV_OUTPUT_NORMAL, 3 * sizeof(float), &failed);
+    buffer->band.face = create_plane(driver, PV_OUTPUT_FACE, sizeof(int32_t), &failed);
     if (failed) {
         destroy_buffer(buffer);
         return NULL;
@@ -218,6 +221,16 @@ static bool take_band(band_driver *driver, bool is_caller, int32_t *index, band_
     }
 }
 
+static pv_band band_within(const pv_image *image, unsigned outputs, pv_band band)
+{
+    size_t first = (size_t)band.y * (size_t)band.width;
+    band.color = outputs & PV_OUTPUT_COLOR ? image->color + 4 * first : NULL;
+    band.depth = outputs & PV_OUTPUT_DEPTH ? image->depth + first : NULL;
+    band.normal = outputs & PV_OUTPUT_NORMAL ? image->normal + 3 * first : NULL;
+    band.face = outputs & PV_OUTPUT_FACE ? image->face + first : NULL;
+    return band;
+}
+
 static void draw_band(band_driver *driver, band_worker *worker, int32_t index, band_buffer *buffer)
 {
     pv_band *band = &buffer->band;
@@ -225,10 +238,11 @@ static void draw_band(band_driver *driver, band_worker *worker, int32_t index, b
     int32_t end = (index + 1) * PV_BAND_ROWS - region->y % PV_BAND_ROWS;
     band->y = index ? end - PV_BAND_ROWS : 0;
     band->rows = (end < region->height ? end : region->height) - band->y;
+    pv_band target = driver->image ? band_within(driver->image, driver->job->frame.outputs, *band) : *band;
     for (int32_t x0 = 0, x1 = 0; x0 < band->width && running(driver); x0 = x1) {
         x1 = x0 + driver->range_columns - (region->x + x0) % PV_TILE_COLUMNS;
         x1 = x1 < band->width ? x1 : band->width;
-        driver->job->method->draw(worker->state, band, x0, x1, &worker->stats);
+        driver->job->method->draw(worker->state, &target, x0, x1, &worker->stats);
         atomic_fetch_add(&driver->pixels_drawn, (int64_t)(x1 - x0) * band->rows);
         if (worker->is_caller) {
             deliver_and_report(driver);
@@ -291,13 +305,24 @@ static void run_worker(void *context, int index)
     pthread_mutex_unlock(&driver->lock);
 }
 
+// Unless the user names a number, the scan line starts no thread that would take longer to start than it saves.
+static size_t useful_threads(const band_driver *driver)
+{
+    const pv_frame *frame = &driver->job->frame;
+    size_t bands = (size_t)driver->band_count;
+    size_t pixels = (size_t)frame->region.width * (size_t)frame->region.height;
+    size_t shares = (pixels * (size_t)frame->grid + 16 * (size_t)frame->scene->primitive_count) / PIXELS_A_THREAD;
+    return frame->threads == 0 && driver->job->stats.method == PV_METHOD_SCANLINE && shares < bands ? shares : bands;
+}
+
 static pv_status run_driver(band_driver *driver)
 {
     const pv_frame *frame = &driver->job->frame;
     int steps = RANGE_SAMPLES / (COLUMN_STEP * frame->grid * frame->grid);
     driver->range_columns = COLUMN_STEP * (steps > 1 ? steps : 1);
     driver->band_count = (frame->region.y % PV_BAND_ROWS + frame->region.height - 1) / PV_BAND_ROWS + 1;
-    int threads = pv_thread_count(frame->threads, (size_t)driver->band_count);
+    int threads = pv_thread_count(frame->threads, useful_threads(driver));
+    driver->image = threads > 1 ? driver->sink->image : NULL;
     driver->ring_length = RING_BANDS_PER_THREAD * threads;
     driver->ring = calloc((size_t)driver->ring_length, sizeof(band_buffer *));
     if (!driver->ring) {

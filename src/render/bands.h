@@ -22,6 +22,9 @@ typedef struct {
     size_t scratch_size, encoded_size;
     // Runs on the calling thread, from the top band down.
     pv_status (*deliver)(void *context, const pv_band *band, const void *encoded, pv_error *error);
+    // Optional: a picture of the region's size, with every output. Several threads draw their bands straight
+    // into it, and deliver them empty. For one thread a buffer that stays in the cache, and a copy, are quicker.
+    const pv_image *image;
 } pv_band_sink;
 
 // Adds to the job's stats. The calling thread's time in the sink counts as writing.

@@ -1,6 +1,7 @@
 // Shading a tile. The samples of a pixel that see one primitive are a fragment, which is shaded once, at their
 // centroid, and counts as many times as it has samples. Most pixels are one fragment, and a column of those is shaded
-// where it stands. The other fragments queue until they fill the lanes. Blocks of large flat faces go by patches instead.
+// where it stands. The other fragments queue until they fill the lanes. Blocks of large flat faces go by patches
+// instead.
 
 #include "render/film.h"
 #include "render/patches.h"

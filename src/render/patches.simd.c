@@ -62,9 +62,9 @@ PV_INLINE uint32_t shade_corners(pv_patches *patches, const pv_tile *tile, const
     pv_surface_at(&surface, shading, &hits, no_points, pv_tile_direction(rays, v_from_ints(column), v_from_ints(row)));
     vfloat3 color = pv_unshadowed_light(shading, &surface, no_points);
     const vfloat channels[3] = {color.x, color.y, color.z};
-    vmask gentle = v_at_most(pv_brightest(surface.specular), v_set(0)) |
-                   (v_at_most(v_set(2), surface.shininess) &
-                    v_at_most(surface.shininess, v_set(tile->tiling->patch_shininess)));
+    vmask gentle =
+        v_at_most(pv_brightest(surface.specular), v_set(0)) |
+        (v_at_most(v_set(2), surface.shininess) & v_at_most(surface.shininess, v_set(tile->tiling->patch_shininess)));
 #pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         gentle &= v_equal(channels[i], v_clamp(channels[i], 0, 1));

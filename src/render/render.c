@@ -199,6 +199,18 @@ static pv_status pass_to_receiver(void *context, const pv_band *band, const void
     return receiver->receive(receiver->context, band) ? PV_OK : pv_fail_cancelled(error);
 }
 
+// The receiver's image, if copying bands into it is all that the receiver would do.
+static const pv_image *image_of(const band_receiver *receiver, const pv_frame *frame)
+{
+    const pv_image *image = receiver->receive == pv_image_receive ? receiver->context : NULL;
+    if (!image || image->width != frame->region.width || image->height < frame->region.height) {
+        return NULL;
+    }
+    unsigned present = (image->color ? PV_OUTPUT_COLOR : 0) | (image->depth ? PV_OUTPUT_DEPTH : 0) |
+                       (image->normal ? PV_OUTPUT_NORMAL : 0) | (image->face ? PV_OUTPUT_FACE : 0);
+    return frame->outputs & ~present ? NULL : image;
+}
+
 pv_status pv_render(const pv_scene *scene, const pv_camera *camera, const pv_render_options *options,
                     pv_band_fn *receive, void *context, pv_render_stats *stats, pv_error *error)
 {
@@ -206,7 +218,8 @@ pv_status pv_render(const pv_scene *scene, const pv_camera *camera, const pv_ren
     pv_status status = pv_plan_render(&job, scene, camera, options, error);
     if (status == PV_OK) {
         band_receiver receiver = {receive, context};
-        pv_band_sink sink = {.context = &receiver, .deliver = pass_to_receiver};
+        pv_band_sink sink = {
+            .context = &receiver, .image = image_of(&receiver, &job.frame), .deliver = pass_to_receiver};
         status = receive ? pv_draw_bands(&job, &sink, error) : pv_fail(error, PV_ERROR_ARGUMENT, "receive is NULL");
     }
     if (stats) {

@@ -82,11 +82,8 @@ PV_INLINE texel_pair find_texels(vfloat wrapped, vint size, vint mode, vmask nea
 }
 
 // In units of PV_TEXEL_ONE squared.
-PV_INLINE vfloat3 fetch(const pv_textures *textures, vint texels)
+PV_INLINE vfloat3 unpack(vint packed)
 {
-    uint32_t index[PV_LANES];
-    vi_store(index, texels);
-    vint packed = vi_gather((const int32_t *)textures->texels.items, index);
     vfloat3 root = {v_from_ints(packed & PV_TEXEL_ONE), v_from_ints(packed >> PV_TEXEL_BITS & PV_TEXEL_ONE),
                     v_from_ints(packed >> 2 * PV_TEXEL_BITS)};
     return v3_mul(root, root);
@@ -97,14 +94,33 @@ PV_INLINE vfloat3 mix(vfloat3 from, vfloat3 to, vfloat share)
     return v3_add(from, v3_scale(v3_sub(to, from), share));
 }
 
+// Two texels of a row. Except at the picture's side they are neighbours, and one load of four fetches both.
+PV_INLINE vfloat3 fetch_row(const pv_textures *textures, vint row, const texel_pair *x)
+{
+    uint32_t stored[2][PV_LANES];
+    vi_store(stored[0], row + x->index[0]);
+    // Read back from memory, which is quicker than taking the vector apart.
+    const uint32_t *index = stored[pv_opaque(0)];
+    vmask loadable = vi_equal(x->index[0] + 1, x->index[1]) &
+                     vi_less(row + x->index[0], vi_set((int32_t)textures->texels.count - 3));
+    if (PV_RARELY(v_bits(loadable) != PV_ALL_LANES)) {
+        const int32_t *texels = (const int32_t *)textures->texels.items;
+        vi_store(stored[1], row + x->index[1]);
+        return mix(unpack(vi_gather(texels, index)), unpack(vi_gather(texels, stored[1])), x->share);
+    }
+    vfloat texels[4];
+    v_load_records(texels, textures->texels.items, sizeof(uint32_t), index);
+    return mix(unpack((vint)texels[0]), unpack((vint)texels[1]), x->share);
+}
+
 PV_INLINE vfloat3 bilinear(const pv_textures *textures, const samplers *sampler, const levels *level, vuv at)
 {
     texel_pair x = find_texels(at.u, level->width, sampler->wrap_u, sampler->nearest);
     texel_pair y = find_texels(at.v, level->height, sampler->wrap_v, sampler->nearest);
     vfloat3 rows[2];
+#pragma GCC unroll 2
     for (int i = 0; i < 2; i++) {
-        vint row = level->first_texel + y.index[i] * level->width;
-        rows[i] = mix(fetch(textures, row + x.index[0]), fetch(textures, row + x.index[1]), x.share);
+        rows[i] = fetch_row(textures, level->first_texel + y.index[i] * level->width, &x);
     }
     return mix(rows[0], rows[1], y.share);
 }

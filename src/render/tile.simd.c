@@ -30,8 +30,9 @@ static void place_layers(pv_tiling *tiling)
     }
 }
 
-// At an angle a from its peak, a highlight of exponent n has lost n a^2 / 2 of its height. Up to 1/256 between a block's
-// middle and its corners keeps interpolation within about half a step of sRGB. Small pictures are not worth trying.
+// At an angle a from its peak, a highlight of exponent n has lost n a^2 / 2 of its height. Up to 1/256 between a
+// block's middle and its corners keeps interpolation within about half a step of sRGB. Small pictures are not worth
+// trying.
 static float patch_shininess(const pv_lens *lens)
 {
     double across = pv_length(lens->right) * (PV_BLOCK_COLUMNS - 1) / 2;
@@ -190,33 +191,59 @@ PV_INLINE vfloat3 normals_at(pv_tile *tile, int32_t column, int row)
 {
     const pv_samples *samples = centers_of(tile, column);
     vfloat3 none = {v_set(NAN), v_set(NAN), v_set(NAN)};
-    uint32_t lanes = tile->is_blank ? 0 : v_sign_bits(~vi_load(samples->primitives + row));
+    uint32_t lanes = v_sign_bits(~vi_load(samples->primitives + row));
     if (!lanes) {
         return none;
     }
     pv_hit_lanes hits;
     pv_hits_begin(&hits, (const uint32_t *)samples->primitives + row, lanes);
-    vdouble3 points[2];
-    pv_tile_points(tile, v_set((float)column), v_from_ints(row + vi_lane_numbers()), v_load(samples->nearness + row),
-                   points);
+    vdouble3 points[2] = {0};
+    if (tile->tiling->frame->scene->quadric_count) {
+        pv_tile_points(tile, v_set((float)column), v_from_ints(row + vi_lane_numbers()),
+                       v_load(samples->nearness + row), points);
+    }
     uint32_t inside_out = 0;
     return v3_select(v_mask(lanes), pv_face_normals(&tile->tiling->shading, &hits, points, &inside_out), none);
 }
 
+static void find_normals(pv_tile *tile, uint32_t axes[3][PV_TILE_PIXELS])
+{
+    bool is_flat = tile->tiling->frame->scene->quadric_count == 0;
+    for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
+        vint before = vi_set(INT32_MIN);
+        vfloat3 normal = {0};
+        for (int32_t column = 0; column < PV_TILE_COLUMNS; column++) {
+            vint seen = vi_load(centers_of(tile, column)->primitives + row);
+            if (!is_flat || v_bits(vi_equal(seen, before)) != PV_ALL_LANES) {
+                normal = normals_at(tile, column, row);
+            }
+            before = seen;
+            vi_store(axes[0] + column * PV_BAND_ROWS + row, (vint)normal.x);
+            vi_store(axes[1] + column * PV_BAND_ROWS + row, (vint)normal.y);
+            vi_store(axes[2] + column * PV_BAND_ROWS + row, (vint)normal.z);
+        }
+    }
+}
+
 static void write_normals(pv_tile *tile, const window *part, float *normals)
 {
-    for (int32_t column = part->left; column < part->right; column++) {
-        float axes[3][PV_BAND_ROWS];
-        for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
-            vfloat3 normal = normals_at(tile, column, row);
-            v_store(axes[0] + row, normal.x);
-            v_store(axes[1] + row, normal.y);
-            v_store(axes[2] + row, normal.z);
-        }
-        for (int32_t row = part->top; row < part->bottom; row++) {
-            for (int axis = 0; axis < 3; axis++) {
-                normals[3 * (part->origin + row * part->stride + column) + axis] = axes[axis][row];
-            }
+    if (tile->is_blank) {
+        window wide = {3 * part->left, 3 * part->right, part->top, part->bottom, 3 * part->origin, 3 * part->stride};
+        fill_window(&wide, normals, (uint32_t)((vint)v_set(NAN))[0]);
+        return;
+    }
+    _Alignas(64) uint32_t by_column[3][PV_TILE_PIXELS];
+    _Alignas(64) float by_row[3][PV_BAND_ROWS][PV_TILE_COLUMNS];
+    find_normals(tile, by_column);
+    for (int axis = 0; axis < 3; axis++) {
+        copy_window(&(window){0, PV_TILE_COLUMNS, 0, PV_BAND_ROWS, 0, PV_TILE_COLUMNS}, by_row[axis], by_column[axis]);
+    }
+    for (int32_t row = part->top; row < part->bottom; row++) {
+        float *line = normals + 3 * (part->origin + row * part->stride + part->left);
+        for (ptrdiff_t column = part->left; column < part->right; column++, line += 3) {
+            line[0] = by_row[0][row][column];
+            line[1] = by_row[1][row][column];
+            line[2] = by_row[2][row][column];
         }
     }
 }

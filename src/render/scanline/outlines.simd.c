@@ -83,16 +83,15 @@ PV_INLINE bool activate_ring(active_edges *active, const pv_tile *tile, const pv
     const int32_t size[2] = {PV_TILE_COLUMNS, PV_BAND_ROWS};
     const int32_t corner[2] = {tile->x, tile->y};
     for (int axis = 0; axis < 2; axis++) {
-        if (ring->box.high[axis] >> bits < corner[axis] - 1 || ring->box.low[axis] >> bits > corner[axis] + size[axis]) {
+        if (ring->box.high[axis] >> bits < corner[axis] - 1 ||
+            ring->box.low[axis] >> bits > corner[axis] + size[axis]) {
             return false;
         }
     }
     size_t room = (size_t)ring->count + PV_LANES;
     bool counts = tile->tiling->frame->scene->fill_rule == PV_FILL_NONZERO;
-    *active = (active_edges){.from_x = scratch,
-                             .from_y = scratch + room,
-                             .to_x = scratch + 2 * room,
-                             .to_y = scratch + 3 * room};
+    *active = (active_edges){
+        .from_x = scratch, .from_y = scratch + room, .to_x = scratch + 2 * room, .to_y = scratch + 3 * room};
     gather_edges(active, tile, list, ring);
     ready_edges(active, &tile->tiling->screen);
     active->digits = counts ? 32 - __builtin_clz(active->count | 1) : 1;

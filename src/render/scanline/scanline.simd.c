@@ -13,9 +13,9 @@ typedef struct {
     uint32_t next_in_band;   // likewise, in `by_x`
     pv_surface_table in_band, by_x, in_tile;
     uint32_t *counts, *triangles; // scratch space
-    int32_t *edges; // likewise
-    void *batches;                        // likewise
-    pv_keyed_list quadrics;               // likewise
+    int32_t *edges;               // likewise
+    void *batches;                // likewise
+    pv_keyed_list quadrics;       // likewise
 } scanner;
 
 static void end_scanline(void *survey)
