@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "region/buckets.h"
 #include "region/kernels.h"
 
 #include <float.h>
@@ -168,6 +169,10 @@ pv_status pv_search_points(const pv_search *search, const pv_reals *points, size
     }
     batch work = {*search, *points, count, JOB_POINTS, .meter.progress = chosen.progress};
     pv_status status = pv_check_rows(&work.points, count, search->plane ? 3 : 2, "points", error);
+    if (status == PV_OK && search->question == PV_ASK_REGION && search->shapes->method == PV_POLYGON_AUTO &&
+        pv_locate_by_buckets(search->shapes, &work.points, count, search->results)) {
+        return pv_meter_report(&work.meter, 1) ? PV_OK : pv_fail_cancelled(error);
+    }
     status = status || count == 0 ? status : find_index(search->shapes, count, &work.index, error);
     if (status != PV_OK) {
         return status;

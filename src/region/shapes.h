@@ -48,7 +48,7 @@ typedef struct {
     int32_t turn;       // of the convex ring: 1 or -1
 
     // All that a query changes. An index is built once the points so far would have paid for it.
-    atomic_size_t points_so_far;
+    atomic_size_t points_so_far, bucket_cost;
     _Atomic(pv_shape_index *) indexes[PV_INDEX_SIZES];
 } pv_shapes;
 
