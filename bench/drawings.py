@@ -47,9 +47,9 @@ def cases() -> Iterator[Case]:
     for name, size, model in small:
         yield Case("gl2ps odd", name, size, partial(race, model))
     for name, size, model in [*sized(knot, SIZES), *sized(city, SIZES), *sized(soup, SIZES), *sized(saws, (200, 2000))]:
-        yield Case("drawings", f"SVG, {name}", size, partial(to_file, model, "figure.svg"))
+        yield Case("drawings", f"SVG, {name}", size, partial(to_file, model, "output.svg"))
         yield Case("bsp", f"build and order, {name}", size, partial(tree, model))
     for name, size, model in sized(city, SIZES):
-        lines = partial(to_file, model, "figure.pdf", style="lines", hidden="dashed")
+        lines = partial(to_file, model, "output.pdf", style="lines", hidden="dashed")
         yield Case("drawings", f"dashed lines as PDF, {name}", size, lines)
-        yield Case("drawings", f"BSP order, {name}", size, partial(to_file, model, "figure.svg", order="bsp"))
+        yield Case("drawings", f"BSP order, {name}", size, partial(to_file, model, "output.svg", order="bsp"))

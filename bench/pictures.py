@@ -76,10 +76,10 @@ def to_png(model: Model, size: Size, **options: object) -> Job:
 
     def work(threads: int) -> None:
         scene = pv.load(path, threads=threads)
-        scene.render_to_files(pv.Camera.fit(scene, size=size), color="picture.png", threads=threads, **options)
+        scene.render_to_files(pv.Camera.fit(scene, size=size), color="output.png", threads=threads, **options)
 
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    return Job(work, ["render", path, "-o", "picture.png", f"--size={size[0]}x{size[1]}", *flags], racer="command")
+    return Job(work, ["render", path, "-o", "output.png", f"--size={size[0]}x{size[1]}", *flags], racer="command")
 
 
 def race_tracer(model: Model, side: int, depth: int = 5) -> Job:

@@ -100,7 +100,7 @@ def race_rays(model: Model, kind: str, count: int) -> Job:
 def table(verb: str, ending: str, count: int) -> Job:
     model = knot(10_000)
     rows = np.hstack(ray_set(pv.load(model), "random", min(count, 10_000), np.float64)[: 2 if verb == "cast" else 1])
-    source, output = Path(f"table.{ending}"), Path(f"answers.{ending}")
+    source, output = Path(f"table.{ending}"), Path(f"output.{ending}")
     if ending == "npy":
         np.save(source, np.tile(rows, (count // len(rows), 1)))
     else:

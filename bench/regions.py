@@ -79,8 +79,8 @@ def locate_table(count: int) -> Job:
     np.savetxt("points.csv", spread(geometries, 100), "%.7f", ",")
     Path("points.csv").write_text("x,y\n" + Path("points.csv").read_text() * (count // 100))
     return Job(
-        lambda threads: pv.Regions.load("cells.geojson").locate_table("points.csv", "found.csv", threads=threads),
-        ["inside", "cells.geojson", "points.csv", "-o", "found.csv"],
+        lambda threads: pv.Regions.load("cells.geojson").locate_table("points.csv", "output.csv", threads=threads),
+        ["inside", "cells.geojson", "points.csv", "-o", "output.csv"],
     )
 
 

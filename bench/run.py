@@ -30,13 +30,10 @@ import inputs
 import pictures
 import queries
 import regions
-from timing import BUILD, Case, Outcome, measure
+from timing import BUILD, LARGE_SECONDS, MOST_OVERHEAD, Case, Outcome, measure, overheads
 
 MOST_SECONDS = 120
 MOST_BYTES = 8 << 30
-LARGE_SECONDS = 0.005  # a shorter call shows an interface's fixed cost, and says little about growth
-LARGE_PROCESS_SECONDS = 0.05
-MOST_OVERHEAD = 0.15
 GROWTH_SLACK = 1.25  # for noise, and for a larger input's falling out of the caches
 WORST_SHOWN = 12
 
@@ -56,12 +53,6 @@ def run_case(case: Case, with_peers: bool) -> Outcome | None:
     return receiver.recv() if child.exitcode == 0 else None
 
 
-def overheads(outcome: Outcome) -> dict[str, float]:
-    times = {name: timing.seconds for name, timing in outcome.timings.items()}
-    large = {"Python": LARGE_SECONDS, "command": LARGE_PROCESS_SECONDS}
-    return {name: times[name] / times["C"] - 1 for name in large if name in times and times["C"] > large[name]}
-
-
 def row(outcome: Outcome) -> str:
     timings = outcome.timings
     times = (f"{1e3 * timings[name].seconds:.3f}" if name in timings else "" for name in ("C", "Python", "command"))
@@ -74,7 +65,10 @@ def row(outcome: Outcome) -> str:
 
 def growths(outcomes: dict[Case, Outcome]) -> Iterator[str]:
     """Of each case over the one a tenth its size."""
-    by_size = {case[:3]: outcome.timings["C"] for case, outcome in outcomes.items()}
+    by_size = {}
+    for case, outcome in outcomes.items():
+        ours = (timing for name, timing in outcome.timings.items() if name in ("C", "Python"))
+        by_size[case[:3]] = min(ours, key=lambda timing: timing.seconds)  # the same work, so the less disturbed
     for (feature, name, size), small in by_size.items():
         large = by_size.get((feature, name, 10 * size))
         if size and large and large.seconds > LARGE_SECONDS:
@@ -96,12 +90,14 @@ def means(outcomes: dict[Case, Outcome]) -> Iterator[str]:
 
 def summarize(outcomes: dict[Case, Outcome], other_ratios: list[tuple[float, str]], failures: list[str]) -> None:
     ratios = [(ratio, f"{case}, {peer}") for case, each in outcomes.items() for peer, ratio in each.ratios.items()]
-    costs = [(cost, f"{case}, {face}") for case, each in outcomes.items() for face, cost in overheads(each).items()]
+    costs = [
+        (cost, f"{case}, {face}") for case, each in outcomes.items() for face, cost in overheads(each.timings).items()
+    ]
     lists = {
         "Geometric means": list(means(outcomes)),
         "The worst ratios": [f"{ratio:5.2f}  {name}" for ratio, name in sorted(ratios + other_ratios)[:WORST_SHOWN]],
         f"Interfaces that add over {MOST_OVERHEAD:.0%} to a large call": [
-            f"{cost:+5.0%}  {name}" for cost, name in sorted(costs, reverse=True) if cost > MOST_OVERHEAD
+            f"{cost:+5.0%}  {name}" for cost, name in sorted(costs, reverse=True)
         ],
         "Growth beyond n log n, at ten times the size": list(growths(outcomes)),
         "Failures": failures,

@@ -2,7 +2,8 @@
 
 A job is written once, as calls to the Python package. "Python" is the time that they take. "C" is the time inside the
 library when the same calls run straight on the calling thread. "command" is a whole process that does the same job.
-The contenders take turns, so that a busy spell is fair to all, and the best turn of each counts.
+The contenders take turns, so that a busy spell is fair to all, and the best turn of each counts. Where only the
+interfaces are compared, each long call starts as a new process would, with no freed memory to reuse.
 """
 
 from __future__ import annotations
@@ -29,6 +30,11 @@ TURN_SECONDS = 0.01  # a quick job repeats for this long in each turn
 MOST_TURNS = 4
 SECONDS_EACH = 0.2  # after which a contender gets no more turns, unless that would leave it a first, cold one alone
 COLD_SECONDS = 1.0
+MOST_RETRIES = 4  # more turns for all the interfaces while one seems too dear, since a short spell can be unlucky
+
+LARGE_SECONDS = 0.005  # a shorter call shows an interface's fixed cost, and says little about growth
+LARGE_PROCESS_SECONDS = 0.05
+MOST_OVERHEAD = 0.15
 
 
 class Charged(float):
@@ -113,21 +119,37 @@ def resident_bytes(kind: str) -> int:
     return 1024 * int(re.search(rf"{kind}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def take_turn(timing: Timing, run: Callable[[], tuple[float, Any]]) -> object:
+def release_memory() -> None:
+    ctypes.CDLL(None).malloc_trim(0)
+
+
+def take_turn(timing: Timing, run: Callable[[], tuple[float, Any]], cold: bool) -> object:
     if timing.turns == 0:
-        ctypes.CDLL(None).malloc_trim(0)
+        release_memory()
         Path("/proc/self/clear_refs").write_text("5")  # starts the peak again
     before, start, result = resident_bytes("VmRSS"), time.perf_counter(), None
     while True:
         del result
+        for output in Path().glob("output.*"):  # replacing a file costs more than making one
+            output.unlink()
+        if cold and timing.seconds > TURN_SECONDS / 10:
+            release_memory()
         seconds, result = run()
         timing.seconds = min(timing.seconds, seconds)
         if time.perf_counter() > start + TURN_SECONDS:
             break
     timing.spent += time.perf_counter() - start
-    timing.peak_bytes = timing.peak_bytes if timing.turns else resident_bytes("VmHWM") - before
+    timing.peak_bytes = timing.peak_bytes if timing.turns else max(resident_bytes("VmHWM") - before, 0)
     timing.turns += 1
     return result
+
+
+def overheads(timings: dict[str, Timing]) -> dict[str, float]:
+    """What each interface adds to a large call, where that is too much."""
+    plain = timings["C"].seconds
+    large = {"Python": LARGE_SECONDS, "command": LARGE_PROCESS_SECONDS}
+    added = {name: timings[name].seconds / plain - 1 for name in large if name in timings and plain > large[name]}
+    return {name: share for name, share in added.items() if share > MOST_OVERHEAD}
 
 
 def contenders(job: Job, threads: int) -> dict[str, Callable[[], tuple[float, Any]]]:
@@ -149,9 +171,12 @@ def measure(job: Job, with_peers: bool) -> Outcome:
     for turn in range(MOST_TURNS):
         for name, timing in timings.items():
             if timing.spent < (COLD_SECONDS if turn == 1 else SECONDS_EACH):
-                result = take_turn(timing, runs[name])
+                result = take_turn(timing, runs[name], cold=not job.peers)
                 results[name] = result if job.agree else None
                 del result
+    for _ in range(MOST_RETRIES):
+        for name in contenders(job, 1) if overheads(timings) else ():
+            take_turn(timings[name], runs[name], cold=not job.peers)
     for name in peers:
         if job.agree and not job.agree(results["C"], results[name]):
             sys.exit(f"polyvis and {name} disagree")

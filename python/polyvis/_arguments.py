@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import ctypes
 import math
 import operator
 import os
 from collections.abc import Iterable
+from ctypes import addressof, c_char
 from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
@@ -23,6 +23,7 @@ PathLike = Union[str, bytes, os.PathLike[Any]]
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
 INT32_MAX = 2**31 - 1
+_first_byte = c_char.from_buffer
 
 
 def choice(value: str, prefix: str, name: str) -> int:
@@ -92,9 +93,9 @@ def numbers(values: object, name: str) -> Array:
 
 def reals(values: ArrayLike, name: str) -> Array:
     """Native float32 or float64, copied only if it is neither."""
+    if type(values) is np.ndarray and (values.dtype is FLOAT64 or values.dtype is FLOAT32):
+        return values
     array = numbers(values, name)
-    if array.dtype is FLOAT64:
-        return array
     return array.astype(FLOAT32 if array.dtype.kind == "f" and array.itemsize <= 4 else FLOAT64, copy=False)
 
 
@@ -164,9 +165,10 @@ def real_type(dtype: np.dtype[Any]) -> int:
 def address(array: Any) -> int | None:  # noqa: ANN401
     if array is None:
         return None
-    if array.flags.carray and array.size:  # several times as fast, which small calls feel
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
-    return int(array.ctypes.data)
+    try:  # several times as fast, which small calls feel
+        return addressof(_first_byte(array))
+    except (TypeError, ValueError):  # it is not packed, or is read-only or empty
+        return int(array.ctypes.data)
 
 
 class Rows(c.pv_reals):

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
     from ._scene import Scene
 
-_BRIEF_CORNERS = 300
+_BRIEF_CORNERS = 300  # of polygons, which may cross themselves
+_PLAIN_CORNERS_EACH = 10_000  # as many of triangles and quads count as one
 
 
 def scene_options(fill_rule: str, threads: int | None) -> c.pv_scene_options:
@@ -41,7 +42,7 @@ class Builder:
         self._material_ids: dict[bytes, int] = {}
         self._label_ids: dict[tuple[int, bytes], int] = {}
         self._textures: dict[int, tuple[int, Any]] = {}  # each is kept, so that no other can take its id()
-        self._corner_count = 0
+        self._corner_count = 0.0
 
     def _check_open(self) -> None:
         if not self._handle._as_parameter_:
@@ -154,7 +155,8 @@ class Builder:
             **rows,
         )
         self._add(lib.pv_builder_add_mesh, mesh)
-        self._corner_count += flat.corners.size
+        plain = flat.ring_sizes is None and flat.corners.shape[-1] <= 4
+        self._corner_count += flat.corners.size / (_PLAIN_CORNERS_EACH if plain else 1)
 
     def add_sphere(self, center: ArrayLike, radius: float, *, material: Material | None = None) -> None:
         """A negative radius turns the sphere inside out."""

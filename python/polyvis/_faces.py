@@ -49,7 +49,7 @@ def flatten(faces: object, vertex_count: int) -> FlatFaces:
         flat = _flatten_list(faces)
     if flat.ring_sizes is not None:
         _check_range_by_face(flat.corners, flat.ring_sizes, flat.ring_counts, vertex_count)
-    return flat._replace(corners=indices(flat.corners, "faces", 0, vertex_count, "vertices"))
+    return FlatFaces(indices(flat.corners, "faces", 0, vertex_count, "vertices"), *flat[1:])
 
 
 def _check_range_by_face(corners: Array, ring_sizes: Array, ring_counts: Array | None, vertex_count: int) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+from ctypes import Structure, byref
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Callable
@@ -54,8 +55,7 @@ def decode(message: bytes) -> str:
 def call(function: Any, *arguments: object) -> Any:  # noqa: ANN401
     """Calls a function whose last argument is a pv_error. Structs are passed by reference."""
     error = c.pv_error()
-    passed = [ctypes.byref(item) if isinstance(item, ctypes.Structure) else item for item in arguments]
-    result = function(*passed, ctypes.byref(error))
+    result = function(*[byref(item) if isinstance(item, Structure) else item for item in arguments], byref(error))
     if error.status and bool(result) == (function.restype is ctypes.c_int):
         raise (MemoryError if c.ENUMS["PV_ERROR_"][error.status] == "memory" else Error)(decode(error.message))
     return result

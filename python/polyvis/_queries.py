@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
@@ -15,6 +16,7 @@ from ._arguments import (
     Array,
     PathLike,
     Rows,
+    address,
     coordinates,
     flags,
     real_type,
@@ -23,7 +25,7 @@ from ._arguments import (
 )
 from ._camera import Camera, camera_struct
 from ._library import Handle, Owned, call, lib
-from ._rays import DEFAULT_OUTPUTS, Batch, HitList, Hits, QueryOptions, query_options
+from ._rays import DEFAULT_FIELDS, DEFAULT_OUTPUTS, Batch, HitList, Hits, QueryOptions, query_options
 from ._tables import TableOptions
 from ._waiting import wait_for
 
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 # Fewer rays than this are done too soon to be worth a thread to wait on.
 _BRIEF_RAYS = 100_000
+_BRIEF_FACES = 400_000  # likewise, to build a tree of
 
 
 def _is_plain(options: QueryOptions) -> bool:
@@ -41,6 +44,8 @@ def _is_plain(options: QueryOptions) -> bool:
 
 
 def _hit_fields(outputs: Iterable[str]) -> int:
+    if outputs is DEFAULT_OUTPUTS:
+        return DEFAULT_FIELDS
     names = [outputs] if isinstance(outputs, str) or not isinstance(outputs, Iterable) else outputs
     return flags([name for name in names if str(name) not in ("t", "face")], "PV_HIT_", "outputs")
 
@@ -54,7 +59,8 @@ class RayQueries:
         """Builds the tree that queries need, and returns its size in bytes. Otherwise the first query builds it."""
         options, _ = query_options(accel, threads=threads)
         size = ctypes.c_size_t()
-        wait_for(lambda: call(lib.pv_scene_prepare, self._handle, options, ctypes.byref(size)))
+        brief = accel == "bvh" and self._face_count < _BRIEF_FACES
+        wait_for(lambda: call(lib.pv_scene_prepare, self._handle, options, ctypes.byref(size)), brief=brief)
         self._has_tree |= accel == "bvh"
         return size.value
 
@@ -62,14 +68,14 @@ class RayQueries:
         self, function: Callable[..., Any], count: int, inputs: tuple[object, ...], given: QueryOptions, *out: object
     ) -> None:
         options, progress = query_options(**given)
-        uses_tree = given.get("accel", "bvh") == "bvh"
-        brief = uses_tree and self._has_tree and count < _BRIEF_RAYS
-        wait_for(lambda: call(function, self._handle, *inputs, options, *out), options, progress, brief=brief)
+        uses_tree = options.accel == 0
+        brief = uses_tree and (self._has_tree or self._face_count < _BRIEF_FACES) and count < _BRIEF_RAYS
+        wait_for(partial(call, function, self._handle, *inputs, options, *out), options, progress, brief=brief)
         self._has_tree |= uses_tree and count > 0
 
     def _one_value_each(self, function: Callable[..., Any], rays: Batch, dtype: type, options: QueryOptions) -> Array:
         values: Array = np.empty(rays.shape, dtype)
-        self._query(function, rays.count, (rays,), options, values.ctypes)
+        self._query(function, rays.count, (rays,), options, address(values))
         return values
 
     def intersect(
@@ -84,9 +90,9 @@ class RayQueries:
         **options: Unpack[QueryOptions],
     ) -> Hits:
         """The first hit of each ray: t, face, and the `outputs` out of point, normal and barycentric."""
-        if self._has_tree and outputs is DEFAULT_OUTPUTS and _is_plain(options):
+        if self._has_tree and outputs is DEFAULT_OUTPUTS:
             one = _rays.one_ray(origins, directions, tmin, tmax, ignore, self._face_count)
-            if one:
+            if one and _is_plain(options):
                 return _rays.intersect_one(self._handle, one)
         rays = Batch(origins, directions, tmin, tmax, ignore, self._face_count)
         hits, places = _rays.empty_hits(rays.shape, rays.dtype, _hit_fields(outputs))
@@ -103,9 +109,9 @@ class RayQueries:
         **options: Unpack[QueryOptions],
     ) -> Array:
         """Whether each ray hits anything."""
-        if self._has_tree and _is_plain(options):
+        if self._has_tree:
             one = _rays.one_ray(origins, directions, tmin, tmax, ignore, self._face_count)
-            if one:
+            if one and _is_plain(options):
                 return _rays.occluded_one(self._handle, one)
         rays = Batch(origins, directions, tmin, tmax, ignore, self._face_count)
         return self._one_value_each(lib.pv_occluded, rays, np.bool_, options)
@@ -145,7 +151,7 @@ class RayQueries:
         """Whether each point lies inside the surface, which must be closed."""
         array = coordinates(points, "points")
         inside = np.empty(array.shape[:-1], np.bool_)
-        self._query(lib.pv_contains, inside.size, (Rows(array, 3), inside.size), options, inside.ctypes)
+        self._query(lib.pv_contains, inside.size, (Rows(array, 3), inside.size), options, address(inside))
         return inside
 
     def intersect_camera(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 import struct
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -18,6 +19,7 @@ from ._arguments import (
     address,
     choice,
     coordinates,
+    flags,
     indices,
     real_type,
     reals,
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 GEOMETRY = c.FLAGS["PV_HIT_"]
 DEFAULT_OUTPUTS = ("point", "normal")
+DEFAULT_FIELDS = flags(DEFAULT_OUTPUTS, "PV_HIT_", "outputs")
 
 
 class QueryOptions(TypedDict, total=False):
@@ -68,6 +71,7 @@ class HitList(Hits):
     ray: Array
 
 
+@lru_cache(16)
 def _layout(shape: tuple[int, ...], dtype: np.dtype[Any], fields: int) -> dict[str, tuple[tuple[int, ...], Any]]:
     geometry = {name: ((*shape, 3), dtype) for bit, name in enumerate(GEOMETRY) if fields >> bit & 1}
     return {"t": (shape, dtype), "face": (shape, np.int32), **geometry}
@@ -78,8 +82,7 @@ def empty_hits(shape: tuple[int, ...], dtype: np.dtype[Any], fields: int) -> tup
     places = c.pv_hits(real_type(dtype))
     places.owner = hits
     for name, layout in _layout(shape, dtype, fields).items():
-        array = np.empty(*layout)
-        setattr(hits, name, array)
+        array = hits.__dict__[name] = np.empty(*layout)
         setattr(places, name, address(array))
     return hits, places
 
@@ -106,8 +109,9 @@ class Batch(c.pv_ray_batch):
         ignore: ArrayLike | None,
         face_count: int,
     ) -> None:
-        columns = {"origins": coordinates(origins, "origins"), "directions": coordinates(directions, "directions")}
-        self.dtype = np.result_type(*columns.values())
+        starts, alongs = coordinates(origins, "origins"), coordinates(directions, "directions")
+        self.dtype = starts.dtype if starts.itemsize >= alongs.itemsize else alongs.dtype
+        columns = {"origins": starts, "directions": alongs}
         for name, limit, default in (("tmin", tmin, 0.0), ("tmax", tmax, math.inf)):
             if not isinstance(limit, (int, float)) or limit != default:
                 columns[name] = reals(limit, name)[..., None]
@@ -115,13 +119,21 @@ class Batch(c.pv_ray_batch):
         if ignore is not None:
             faces = indices(ignore, "ignore", -1, face_count, "faces")
             shapes["ignore"] = np.shape(ignore)
+        packed_alike = starts.shape == alongs.shape and starts.flags.carray and alongs.flags.carray
+        if len(shapes) == 2 and packed_alike:  # the usual batch, which is far quicker to describe
+            self.shape = shapes["origins"]
+            self.arrays: list[object] = [starts, alongs]
+            self.count = starts.size // 3
+            for rows, array in ((self.origins.rows, starts), (self.directions.rows, alongs)):
+                rows.data, rows.type = address(array), real_type(array.dtype)
+            return
         try:
             self.shape = np.broadcast_shapes(*shapes.values())
         except ValueError:
             described = ", ".join(f"{name} {shape}" for name, shape in shapes.items())
             raise Error(f"the rays do not broadcast to one shape: {described}") from None
         super().__init__(math.prod(self.shape))
-        self.arrays: list[object] = []
+        self.arrays = []
         for name, array in columns.items() if self.count else ():
             width = array.shape[-1]
             shared = array.size == width or not any(array.strides[:-1])
@@ -177,7 +189,7 @@ def intersect_one(scene: Handle, one: OneRay) -> Hits:
     """The scene's tree must be built, so that the call cannot fail."""
     ray, shape, single = one
     hit: Any = _Hit()
-    lib.pv_intersect_one(scene, ray, None, 0b11, hit, None)
+    lib.pv_intersect_one(scene, ray, None, DEFAULT_FIELDS, hit, None)
     values = np.ndarray((*shape, len(hit)), FLOAT64, hit)
     hits = Hits()
     hits.face = np.ndarray(shape, _INT32, hit, _FACE)

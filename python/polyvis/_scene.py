@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Callable
 
@@ -132,9 +133,11 @@ class Scene(RayQueries):
 
     def to_bytes(self) -> bytes:
         """The scene as it was given, for any machine and any later release."""
-        stored = np.empty(lib.pv_scene_saved_size(self._handle), np.uint8)
-        call(lib.pv_scene_save, self._handle, stored.ctypes, stored.size)
-        return stored.tobytes()
+        size = lib.pv_scene_saved_size(self._handle)
+        stored = io.BytesIO(bytes(size))  # lends its bytes to be filled, and then gives them up without a copy
+        with stored.getbuffer() as room:
+            call(lib.pv_scene_save, self._handle, address(np.frombuffer(room, np.uint8)), size)
+        return stored.getvalue()
 
     @classmethod
     def from_bytes(cls, stored: bytes, *, threads: int | None = None) -> Scene:

@@ -118,6 +118,26 @@ def test_regions_against_geos():
     assert_array_equal(pv.Regions(shapes).locate(points), np.where(inside.any(axis=0), inside.argmax(axis=0), -1))
 
 
+@pytest.mark.parametrize("fill_rule", ["evenodd", "nonzero"])
+def test_few_points_among_many_regions(fill_rule):
+    """Tangled, holed and overlapping shapes on a lattice, so that many points lie on borders."""
+    random = np.random.default_rng(3)
+
+    def ring(corner):
+        return corner + random.integers(0, 6, (random.integers(3, 40), 2))
+
+    corners = random.integers(0, 40, (300, 2, 2))
+    shapes = [[[ring(corner) for _ in range(random.integers(1, 4))] for corner in pair] for pair in corners]
+    shapes.append([[[(0, 0), (46, 0), (0, 46)]]])
+    for count in (40, 700, 5000):
+        points = random.integers(-4, 100, (count, 2)).astype(np.float32) / 2
+        points[::17] = np.nan
+        expected = pv.Regions(shapes, fill_rule, "winding").locate(points)
+        regions = pv.Regions(shapes, fill_rule)
+        for _ in range(8):
+            assert_array_equal(regions.locate(points), expected)
+
+
 def test_tables(scene, tmp_path):
     shapes, points, out = (tmp_path / name for name in ("a.geojson", "points.csv", "out.csv"))
     shapes.write_text(json.dumps(COLLECTION))
