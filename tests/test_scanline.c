@@ -128,7 +128,11 @@ static pv_scene *flat_jumble(uint64_t seed)
         float gloss = i % 5 ? 0.9F : 0;
         pv_material material = {{gray, gray / 2, gray}, {gloss, gloss, gloss}, .shininess = exponents[i % 8]};
         pv_vec3 corners[3] = {random_point(&seed, 1), random_point(&seed, 1), random_point(&seed, 1)};
-        pv_mesh mesh = {.vertices.data = corners, .vertex_count = 3, .indices = (int32_t[]){0, 1, 2}, .index_count = 3, .face_count = 1};
+        pv_mesh mesh = {.vertices.data = corners,
+                        .vertex_count = 3,
+                        .indices = (int32_t[]){0, 1, 2},
+                        .index_count = 3,
+                        .face_count = 1};
         assert_int_equal(pv_builder_add_material(builder, &material, &mesh.material, NULL), PV_OK);
         assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
     }
@@ -176,8 +180,8 @@ static void pixels_do_not_depend_on_region_threads_or_kernels(void **state)
                                      .samples = (1 + trial % 3) * (1 + trial % 3),
                                      .threads = 1};
         pv_scene *scene = make(trial);
-        pv_view view =
-            looking(random_point(&seed, trial % 2 ? 0.5 : 3), (pv_vec3){0}, trial < 8 ? 60 : 4, trial % 8 == 2 ? 1100 : WIDTH, 50);
+        pv_view view = looking(random_point(&seed, trial % 2 ? 0.5 : 3), (pv_vec3){0}, trial < 8 ? 60 : 4,
+                               trial % 8 == 2 ? 1100 : WIDTH, 50);
         pv_camera camera = camera_of(scene, view);
         image whole = render(scene, &camera, options);
         pv_scene_destroy(scene);
