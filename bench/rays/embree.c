@@ -44,7 +44,9 @@ void embree_build(embree *peer, const model *shape, bool filters)
 
 void embree_stop(embree *peer)
 {
-    rtcReleaseScene(peer->scene);
+    if (peer->scene) {
+        rtcReleaseScene(peer->scene);
+    }
     rtcReleaseDevice(peer->device);
 }
 

@@ -67,10 +67,10 @@ PV_INLINE vbox pv_key_bounds(vquad key)
     return vbox_join(key, -key);
 }
 
-// Each reorders the items and returns how many come first, which may be none or all. `keys` bounds their keys.
+// Each reorders the items and returns how many come first, which may be none or all.
 
 // At the cut that the surface area heuristic likes best.
-uint32_t pv_partition_by_area(pv_item *items, uint32_t count, const pv_item *bounds, const pv_item *keys);
-uint32_t pv_partition_in_the_middle(pv_item *items, uint32_t count, const pv_item *keys);
+uint32_t pv_partition_by_area(pv_item *items, uint32_t count);
+uint32_t pv_partition_in_the_middle(pv_item *items, uint32_t count);
 // The items of the first one's kind go first.
 uint32_t pv_partition_by_kind(pv_item *items, uint32_t count);

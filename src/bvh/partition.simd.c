@@ -1,9 +1,13 @@
 #include "bvh/partition.h"
 
+#include <float.h>
+
 enum {
     MAX_BINS = 32,
-    SPLIT_AXES = 4,             // x, y, z and size
-    SAMPLE_ITEMS = 512,         // a larger range is binned from a sample of about this many
+    SPLIT_AXES = 4,     // x, y, z and size
+    SAMPLE_ITEMS = 128, // a range of more than twice this is binned from a sample
+    SAMPLE_ROOM = 3 * SAMPLE_ITEMS,
+    SIFTED_ITEMS = 2048,        // from here on, a sample would miss too many of the large items
     LEAF_WEIGHT = PV_LANES - 2, // what a leaf usually holds, in triangles
 };
 
@@ -20,25 +24,79 @@ typedef struct {
     uint32_t weights[SPLIT_AXES][MAX_BINS];
 } bin_table;
 
-PV_INLINE vquad_int bins_of(const binning *grid, pv_item item)
+PV_INLINE pv_item bound_keys(const pv_item *items, uint32_t count)
 {
-    return __builtin_convertvector((pv_item_key(item) - grid->low) * grid->bins_per_unit, vquad_int);
+    pv_item keys = pv_empty_bounds();
+    for (uint32_t i = 0; i < count; i++) {
+        keys.box = vbox_min(keys.box, pv_key_bounds(pv_item_key(items[i])));
+    }
+    return keys;
 }
 
-PV_INLINE void fill_bins(bin_table *bins, const binning *grid, int axes, const pv_item *items, uint32_t count)
+// The items that a cut is chosen from. The first `spaced` stand for `stride` each, and the others for themselves.
+typedef struct {
+    const pv_item *items;
+    uint32_t count, spaced, stride;
+} sample;
+
+// Adds the items that are large beside the whole, which are few but decide what a cut costs.
+static uint32_t add_large_items(pv_item taken[SAMPLE_ROOM], uint32_t spaced, const pv_item *items, uint32_t count)
 {
-    for (int axis = 0; axis < axes; axis++) {
-        for (int bin = 0; bin < grid->bin_count; bin++) {
+    pv_item keys = bound_keys(taken, spaced);
+    vquad spread = -(keys.half[0] + keys.half[1]);
+    float large = (spread[0] + spread[1] + spread[2]) / 16;
+    uint32_t end = spaced;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!PV_RARELY(items[i].size > large)) {
+            continue;
+        }
+        taken[end++] = items[i];
+        if (end == SAMPLE_ROOM) { // they are not few after all, so only those far larger are kept
+            large *= 2;
+            end = spaced;
+            for (uint32_t j = spaced; j < SAMPLE_ROOM; j++) {
+                taken[end] = taken[j];
+                end += taken[j].size > large;
+            }
+            if (end > SAMPLE_ROOM - SAMPLE_ITEMS / 2) {
+                return spaced;
+            }
+        }
+    }
+    return end;
+}
+
+static sample take_sample(pv_item taken[SAMPLE_ROOM], const pv_item *items, uint32_t count)
+{
+    // An odd stride does not fall in step with the rows of a regular mesh.
+    uint32_t stride = (count / SAMPLE_ITEMS + 1) | 1;
+    sample some = {.items = taken, .stride = stride < 1 << 18 ? stride : 1 << 18}; // so that weights cannot overflow
+    for (uint32_t i = 0; i < count; i += stride) {
+        taken[some.spaced++] = items[i];
+    }
+    some.count = count < SIFTED_ITEMS ? some.spaced : add_large_items(taken, some.spaced, items, count);
+    return some;
+}
+
+PV_INLINE void fill_bins(bin_table *bins, const binning *grid, int axes, sample some)
+{
+    const pv_item *items = some.items;
+    for (int bin = 0; bin < grid->bin_count; bin++) {
+#pragma GCC unroll 4
+        for (int axis = 0; axis < axes; axis++) {
             bins->bounds[axis][bin] = pv_empty_bounds();
         }
     }
-    memset(bins->weights, 0, sizeof bins->weights);
-    // An odd stride does not fall in step with the rows of a regular mesh.
-    uint32_t stride = count / SAMPLE_ITEMS | 1;
-    for (uint32_t i = 0; i < count; i += stride) {
+    for (int bin = 0; bin < grid->bin_count; bin += PV_LANES) {
+#pragma GCC unroll 4
+        for (int axis = 0; axis < axes; axis++) {
+            vi_store(&bins->weights[axis][bin], vi_set(0));
+        }
+    }
+    for (uint32_t i = 0; i < some.count; i++) {
         pv_item item = items[i];
-        vquad_int bin = bins_of(grid, item);
-        uint32_t weight = ITEM_WEIGHTS[pv_item_kind_of(&items[i])];
+        vquad_int bin = __builtin_convertvector((pv_item_key(item) - grid->low) * grid->bins_per_unit, vquad_int);
+        uint32_t weight = ITEM_WEIGHTS[pv_item_kind_of(&items[i])] * (i < some.spaced ? some.stride : 1);
 #pragma GCC unroll 4
         for (int axis = 0; axis < axes; axis++) {
             pv_item *bounds = &bins->bounds[axis][bin[axis]];
@@ -65,37 +123,34 @@ PV_INLINE vfloat side_costs(const pv_item *bounds, const uint32_t *weights)
     return v_select(v_less(v_set(0), weight), (x * (y + z) + y * z) * leaves, v_set(INFINITY));
 }
 
-// The cheapest cut on one axis, if it beats `best`: bins up to `*last_bin` go to the first side.
-static bool sweep_bins(const bin_table *bins, int axis, int bin_count, float *best, int *last_bin)
+// The cost of the cut after each bin of one axis.
+PV_INLINE void sweep_bins(const bin_table *bins, int axis, int bin_count, float costs[MAX_BINS])
 {
-    pv_item bounds[2][MAX_BINS];
-    uint32_t weights[2][MAX_BINS];
+    pv_item bounds[2 * MAX_BINS]; // below each cut, then above
+    uint32_t weights[2 * MAX_BINS];
     pv_item below = pv_empty_bounds();
     pv_item above = pv_empty_bounds();
     uint32_t weight_below = 0;
     uint32_t weight_above = 0;
+#pragma GCC unroll 8
     for (int bin = 0; bin < bin_count; bin++) {
         int mirror = bin_count - 1 - bin;
-        bounds[1][mirror] = above;
-        weights[1][mirror] = weight_above;
+        bounds[bin_count + mirror] = above;
+        weights[bin_count + mirror] = weight_above;
         above.box = vbox_min(above.box, bins->bounds[axis][mirror].box);
         weight_above += bins->weights[axis][mirror];
         below.box = vbox_min(below.box, bins->bounds[axis][bin].box);
         weight_below += bins->weights[axis][bin];
-        bounds[0][bin] = below;
-        weights[0][bin] = weight_below;
+        bounds[bin] = below;
+        weights[bin] = weight_below;
     }
-    bool better = false;
     for (int bin = 0; bin < bin_count; bin += PV_LANES) {
-        vfloat costs = side_costs(&bounds[0][bin], &weights[0][bin]) + side_costs(&bounds[1][bin], &weights[1][bin]);
-        float least = -v_greatest(-costs);
-        if (least < *best) {
-            *best = least;
-            *last_bin = bin + __builtin_ctz(v_bits(v_equal(costs, v_set(least))));
-            better = true;
-        }
+        vfloat first = side_costs(&bounds[bin], &weights[bin]);
+        // When both sides fit one vector, each cut's cost comes twice.
+        v_store(costs + bin,
+                first + (bin_count < PV_LANES ? v_permute(first, vi_lane_numbers() ^ bin_count)
+                                              : side_costs(&bounds[bin_count + bin], &weights[bin_count + bin])));
     }
-    return better;
 }
 
 // Swapping every item, whichever side it goes to, leaves no branch to mispredict.
@@ -118,42 +173,55 @@ static uint32_t partition_at(pv_item *items, uint32_t count, int axis, float low
     return first_count;
 }
 
-uint32_t pv_partition_by_area(pv_item *items, uint32_t count, const pv_item *bounds, const pv_item *keys)
+PV_INLINE uint32_t partition_by_bins(pv_item *items, uint32_t count, sample some, int bin_count)
 {
-    binning grid = {.low = keys->half[0], .bin_count = count > 128 ? MAX_BINS : 16};
-    vquad spread = -(keys->half[0] + keys->half[1]);
-    for (int axis = 0; axis < SPLIT_AXES; axis++) {
-        grid.bins_per_unit[axis] = spread[axis] > 1e-30F ? 0.9999F * (float)grid.bin_count / spread[axis] : 0;
-    }
+    pv_item keys = bound_keys(some.items, some.count);
+    vquad spread = -(keys.half[0] + keys.half[1]);
+    vquad_int spreads = spread > 1e-30F;
+    binning grid = {keys.half[0], (vquad)((vquad_int)(0.9999F * (float)bin_count / spread) & spreads), bin_count};
     bin_table bins;
     // Size is worth a look only where some item is far larger than another, and about as large as the whole.
-    vquad sides = -(bounds->half[0] + bounds->half[1]);
-    int axes = 2 * spread[3] > sides[0] + sides[1] + sides[2] ? SPLIT_AXES : 3;
+    int axes = 3 * spread[3] > spread[0] + spread[1] + spread[2] ? SPLIT_AXES : 3;
     if (axes == 3) {
-        fill_bins(&bins, &grid, 3, items, count);
+        fill_bins(&bins, &grid, 3, some);
     } else {
-        fill_bins(&bins, &grid, SPLIT_AXES, items, count);
+        fill_bins(&bins, &grid, SPLIT_AXES, some);
     }
-    float best = INFINITY;
-    int best_axis = -1;
-    int last_bin = 0;
+    // A cut's number rides in the lowest bits of its cost, so one minimum finds both.
+    vfloat least = v_set(FLT_MAX);
     for (int axis = 0; axis < axes; axis++) {
-        if (sweep_bins(&bins, axis, grid.bin_count, &best, &last_bin)) {
-            best_axis = axis;
+        float costs[MAX_BINS];
+        sweep_bins(&bins, axis, bin_count, costs);
+        for (int bin = 0; bin < bin_count; bin += PV_LANES) {
+            vint cuts = axis * MAX_BINS + ((bin + vi_lane_numbers()) & (bin_count - 1));
+            vfloat cost = v_load(costs + bin) + FLT_MIN; // keeps clear of slow subnormal numbers
+            least = v_min((vfloat)(((vint)cost & -SPLIT_AXES * MAX_BINS) | cuts), least);
         }
     }
-    if (best_axis < 0) {
+    vfloat best = v_set(-v_greatest(-least));
+    if (!(best[0] < FLT_MAX)) {
         return 0;
     }
-    return partition_at(items, count, best_axis, grid.low[best_axis], grid.bins_per_unit[best_axis],
-                        (float)(last_bin + 1));
+    int cut = ((vint)best)[0] & (SPLIT_AXES * MAX_BINS - 1);
+    int axis = cut / MAX_BINS;
+    return partition_at(items, count, axis, grid.low[axis], grid.bins_per_unit[axis], (float)(cut % MAX_BINS + 1));
 }
 
-uint32_t pv_partition_in_the_middle(pv_item *items, uint32_t count, const pv_item *keys)
+uint32_t pv_partition_by_area(pv_item *items, uint32_t count)
 {
-    vquad spread = -(keys->half[0] + keys->half[1]);
+    pv_item taken[SAMPLE_ROOM];
+    sample some = count > 2 * SAMPLE_ITEMS ? take_sample(taken, items, count) : (sample){items, count, 0, 1};
+    return count <= 32    ? partition_by_bins(items, count, some, 8)
+           : count <= 128 ? partition_by_bins(items, count, some, 16)
+                          : partition_by_bins(items, count, some, MAX_BINS);
+}
+
+uint32_t pv_partition_in_the_middle(pv_item *items, uint32_t count)
+{
+    pv_item keys = bound_keys(items, count);
+    vquad spread = -(keys.half[0] + keys.half[1]);
     int axis = pv_dominant_axis(pv_vec3_make(spread[0], spread[1], spread[2]));
-    return partition_at(items, count, axis, keys->low[axis], 2, spread[axis]);
+    return partition_at(items, count, axis, keys.low[axis], 2, spread[axis]);
 }
 
 uint32_t pv_partition_by_kind(pv_item *items, uint32_t count)

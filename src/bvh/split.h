@@ -10,15 +10,16 @@
 #define pv_binary_tree_free PV_ISA_NAME(pv_binary_tree_free)
 
 typedef struct pv_branch {
-    pv_item bounds;
-    struct pv_branch *sides[2];     // NULL in a leaf. The first is the lower along `axis`
-    uint32_t first, count;          // of the items
-    const pv_triangle_leaf *welded; // a leaf of triangles: its vertices and corners
-    int axis;
-    float cover;                       // the area of the primitives below
-    float cost[PV_LANES + 1];          // [n]: the least cost as at most n children of a wide node
-    uint8_t first_share[PV_LANES + 1]; // [n]: how many of those go to the first side; 0 to stay one child.
+    struct pv_branch *sides[2];        // NULL in a leaf. The first is the lower along `axis`
+    uint8_t first_share[PV_LANES + 1]; // [n]: how many of n children go to the first side; 0 to stay one child.
                                        // [0]: the share when this is itself a wide node
+    uint8_t axis, kind;                // the second is a leaf's pv_item_kind
+    uint32_t first, count;             // of the items
+    uint32_t leaves;                   // below it
+    const pv_triangle_leaf *welded;    // a leaf of triangles, all but finished
+    float cover;                       // the area of the primitives below
+    pv_item bounds;
+    float cost[PV_LANES]; // [n - 1]: the least cost as at most n children of a wide node
 } pv_branch;
 
 typedef struct pv_branch_chunk pv_branch_chunk;

@@ -1,34 +1,39 @@
 #include "bvh/split.h"
 
 #include "base/parallel.h"
+#include "bvh/weld.h"
 
 enum {
     MAX_SAH_DEPTH = 64, // below it ranges are halved, which bounds the depth for any input
-    CHUNK_BRANCHES = 1024,
-    ITEMS_PER_JOB = 8192,
+    ITEMS_PER_JOB = 16384,
+    FETCHED_ITEMS = 256,
+    ITEMS_PER_THREAD = 2048,                       // fewer do not repay its start
+    LARGEST_CHUNK = (2 << 20) - 2 * PV_CACHE_LINE, // one huge page
+    CHUNK_BYTES_PER_ITEM = 64,
 };
 
 // By pv_item_kind, relative to a step through a node.
 static const float LEAF_COSTS[] = {1.3F, 2.0F, 1.3F};
 
+// Memory for branches and welded leaves.
 struct pv_branch_chunk {
-    pv_triangle_leaf leaves[CHUNK_BRANCHES / 2];
-    pv_branch branches[CHUNK_BRANCHES];
     pv_branch_chunk *next;
-    uint32_t leaf_count, branch_count;
+    _Alignas(PV_BLOCK_ALIGN) char bytes[];
 };
 
 // A branch that is still to be split.
 typedef struct {
-    pv_item centers; // bounds of the items' keys
     pv_branch *branch;
     int depth;
+    float vertices_per_item; // of the last range above it that proved too much for a leaf, or 0
 } pending;
 
 typedef struct {
-    const pv_scene *scene;
+    _Alignas(PV_CACHE_LINE) const pv_scene *scene;
     pv_item *items;
     pv_branch_chunk *chunks;
+    char *next_leaf, *last_branch; // the first chunk fills from both ends
+    size_t chunk_size;
 } workspace;
 
 static pv_item make_item(const pv_scene *scene, uint32_t index)
@@ -66,173 +71,147 @@ static bool make_items(void *context, size_t job, int worker)
     return true;
 }
 
+static workspace open_workspace(const pv_scene *scene, pv_item *items, int threads)
+{
+    size_t size = 4096 + (size_t)scene->primitive_count * CHUNK_BYTES_PER_ITEM / (size_t)threads;
+    return (workspace){
+        .scene = scene, .items = items, .chunk_size = size < LARGEST_CHUNK ? size / 16 * 16 : LARGEST_CHUNK};
+}
+
 // Makes sure of room for one leaf and two branches.
 static bool reserve(workspace *space)
 {
-    if (space->chunks && space->chunks->leaf_count < CHUNK_BRANCHES / 2 &&
-        space->chunks->branch_count + 2 <= CHUNK_BRANCHES) {
+    if (space->chunks &&
+        (size_t)(space->last_branch - space->next_leaf) >= sizeof(pv_triangle_leaf) + 2 * sizeof(pv_branch)) {
         return true;
     }
-    pv_branch_chunk *chunk = pv_table_alloc(1, sizeof *chunk);
+    pv_branch_chunk *chunk = pv_table_alloc(1, sizeof *chunk + space->chunk_size);
     if (chunk) {
         chunk->next = space->chunks;
-        chunk->leaf_count = chunk->branch_count = 0;
         space->chunks = chunk;
+        space->next_leaf = chunk->bytes;
+        space->last_branch = chunk->bytes + space->chunk_size;
     }
     return chunk != NULL;
 }
 
-static pending start_branch(workspace *space, uint32_t first, uint32_t count, int depth)
+static pv_branch *start_branch(workspace *space, uint32_t first, uint32_t count)
 {
-    pv_item bounds = pv_empty_bounds();
-    pv_item centers = pv_empty_bounds();
-    for (const pv_item *item = space->items + first; item < space->items + first + count; item++) {
-        bounds.box = vbox_min(bounds.box, item->box);
-        centers.box = vbox_min(centers.box, pv_key_bounds(pv_item_key(*item)));
-    }
-    pv_branch *branch = &space->chunks->branches[space->chunks->branch_count++];
-    branch->bounds = bounds;
+    space->last_branch -= sizeof(pv_branch);
+    pv_branch *branch = (pv_branch *)space->last_branch;
     branch->sides[0] = branch->sides[1] = NULL;
     branch->first = first;
     branch->count = count;
-    return (pending){.centers = centers, .branch = branch, .depth = depth};
+    return branch;
 }
 
-// Puts up to PV_LANES triangles into the leaf's vertices and corners, welding equal positions.
-// False when they have more vertices than a leaf holds.
-static bool weld_triangles(pv_triangle_leaf *leaf, const pv_scene *scene, const pv_item *items, uint32_t count)
+// How many places of a leaf the branch's items, all of one kind, would take: PV_LANES fit. Triangles that do are left
+// welded in the workspace's next leaf.
+static uint32_t try_leaf(const workspace *space, pv_branch *branch)
 {
-    memset(leaf->corners, 0, sizeof leaf->corners);
-    vfloat3 held = {v_set(NAN), v_set(NAN), v_set(NAN)};
-    uint32_t free_lane = 1; // as a bit
-    for (uint32_t i = 0; i < count; i++) {
-        const pv_primitive *triangle = &scene->primitives[pv_item_primitive(&items[i])];
-        vfloat3 points[3];
-        uint32_t same[3];
-        // All three are looked up before any is added, so that they need not wait for each other.
-#pragma GCC unroll 3
-        for (int corner = 0; corner < 3; corner++) {
-            const pv_vec3 *vertex = &scene->vertices[triangle->vertex[corner]];
-            vfloat3 point = points[corner] =
-                (vfloat3){v_set((float)vertex->x), v_set((float)vertex->y), v_set((float)vertex->z)};
-            same[corner] = v_bits(v_equal(held.x, point.x) & v_equal(held.y, point.y) & v_equal(held.z, point.z));
-        }
-        int corners = 0;
-#pragma GCC unroll 3
-        for (int corner = 0; corner < 3; corner++) {
-            uint32_t added = free_lane & -(uint32_t)pv_opaque(same[corner] == 0);
-            held = v3_select(v_mask(added), points[corner], held);
-            corners |= __builtin_ctz(same[corner] | free_lane) << 4 * corner;
-            free_lane += added;
-        }
-        if (free_lane > 1U << PV_LANES) {
-            return false;
-        }
-        leaf->corners[i] = (int16_t)corners;
-    }
-    held = v3_select(v_mask(free_lane - 1), held, (vfloat3){0});
-    v_store(leaf->vertices[0], held.x);
-    v_store(leaf->vertices[1], held.y);
-    v_store(leaf->vertices[2], held.z);
-    return true;
-}
-
-// Triangles that fit are left welded in the workspace's next leaf.
-static bool fits_a_leaf(const workspace *space, const pv_item *items, uint32_t count)
-{
+    const pv_item *items = space->items + branch->first;
     switch (pv_item_kind_of(items)) {
     case PV_ITEM_TRIANGLE:
-        return count <= PV_LANES &&
-               weld_triangles(&space->chunks->leaves[space->chunks->leaf_count], space->scene, items, count);
+        return branch->count > PV_LANES ? branch->count
+                                        : pv_weld_triangles((pv_triangle_leaf *)space->next_leaf, &branch->cover,
+                                                            space->scene, items, branch->count);
     case PV_ITEM_QUADRIC:
-        return count <= PV_HALF;
+        return 2 * branch->count;
     default:
-        return count == 1;
+        return PV_LANES - 1 + branch->count;
     }
 }
 
-static void keep_leaf(const workspace *space, pv_branch *leaf)
+static void keep_leaf(workspace *space, pv_branch *leaf)
 {
-    leaf->welded = &space->chunks->leaves[space->chunks->leaf_count];
-    space->chunks->leaf_count += pv_item_kind_of(&space->items[leaf->first]) == PV_ITEM_TRIANGLE;
+    const pv_item *items = space->items + leaf->first;
+    leaf->kind = (uint8_t)pv_item_kind_of(items);
+    leaf->leaves = 1;
+    leaf->bounds = items[0];
+    for (uint32_t i = 1; i < leaf->count; i++) {
+        leaf->bounds.box = vbox_min(leaf->bounds.box, items[i].box);
+    }
+    if (leaf->kind == PV_ITEM_TRIANGLE) {
+        leaf->welded = (const pv_triangle_leaf *)space->next_leaf;
+        space->next_leaf += sizeof(pv_triangle_leaf);
+    } else {
+        leaf->cover = 0;
+        for (uint32_t i = 0; i < leaf->count; i++) {
+            leaf->cover += pv_item_area(items[i]) / 2;
+        }
+    }
+    v_store(leaf->cost, v_set(pv_item_area(leaf->bounds) * LEAF_COSTS[leaf->kind]));
+    memset(leaf->first_share, 0, sizeof leaf->first_share);
 }
 
-// Gives the range's branch two sides, still to be split themselves, or leaves it a leaf. False without memory.
+// Gives the range's branch two sides, still to be split themselves, or makes it a leaf. False without memory.
 static bool split_once(workspace *space, const pending *range, pending sides[2])
 {
     pv_branch *branch = range->branch;
     pv_item *items = space->items + branch->first;
     uint32_t count = branch->count;
-    uint32_t first_count = count;
+    float vertices_per_item = range->vertices_per_item;
     if (!reserve(space)) {
         return false;
     }
     // A leaf holds one kind. Parting the kinds early keeps a few polygons from scattering the triangles among them.
-    if (count <= 2 * PV_LANES) {
-        first_count = pv_partition_by_kind(items, count);
-        if (first_count == count && fits_a_leaf(space, items, count)) {
+    bool mixed = space->scene->polygon_count > 0 || space->scene->quadric_count > 0;
+    uint32_t first_count = mixed && count <= 2 * PV_LANES ? pv_partition_by_kind(items, count) : count;
+    // A part of a mesh seldom shares its vertices better than the whole does.
+    if (first_count == count && count <= PV_LANES && vertices_per_item * (float)count <= PV_LANES + 1) {
+        uint32_t places = try_leaf(space, branch);
+        if (places <= PV_LANES) {
             keep_leaf(space, branch);
             return true;
         }
+        vertices_per_item = (float)places / (float)count;
     }
     if (first_count == count && count <= PV_HALF && pv_item_kind_of(items) == PV_ITEM_POLYGON) {
         // A few polygons become siblings however they are split, so a search would be wasted on them.
-        first_count = pv_partition_in_the_middle(items, count, &range->centers);
+        first_count = pv_partition_in_the_middle(items, count);
     } else if (first_count == count) {
-        first_count =
-            range->depth < MAX_SAH_DEPTH ? pv_partition_by_area(items, count, &branch->bounds, &range->centers) : 0;
+        first_count = range->depth < MAX_SAH_DEPTH ? pv_partition_by_area(items, count) : 0;
     }
     if (first_count == 0 || first_count == count) {
         first_count = count > 2 * PV_LANES ? count / 2 / PV_LANES * PV_LANES : count / 2;
     }
-    sides[0] = start_branch(space, branch->first, first_count, range->depth + 1);
-    sides[1] = start_branch(space, branch->first + first_count, count - first_count, range->depth + 1);
-    vquad apart = pv_item_key(sides[1].branch->bounds) - pv_item_key(sides[0].branch->bounds);
-    branch->axis = pv_dominant_axis(pv_vec3_make(apart[0], apart[1], apart[2]));
-    bool reversed = apart[branch->axis] < 0;
-    branch->sides[0] = sides[reversed].branch;
-    branch->sides[1] = sides[!reversed].branch;
+    branch->sides[0] = start_branch(space, branch->first, first_count);
+    branch->sides[1] = start_branch(space, branch->first + first_count, count - first_count);
+    for (int side = 0; side < 2; side++) {
+        sides[side] = (pending){branch->sides[side], range->depth + 1, vertices_per_item};
+    }
     return true;
 }
 
 // ---- The best collapse
 
-static float cover_of_triangles(const pv_triangle_leaf *leaf)
+static void join_sides(pv_branch *branch)
 {
-    vfloat3 corners[3];
-    pv_leaf_corners(leaf, (vfloat3){v_load(leaf->vertices[0]), v_load(leaf->vertices[1]), v_load(leaf->vertices[2])},
-                    corners);
-    vfloat3 normals = v3_cross(v3_sub(corners[1], corners[0]), v3_sub(corners[2], corners[0]));
-    vfloat areas = v_sqrt(v3_dot(normals, normals));
-    for (int lanes = PV_LANES; lanes > 1; lanes /= 2) {
-        areas += v_permute(areas, vi_lane_numbers() ^ (lanes / 2));
-    }
-    return areas[0] / 2;
-}
-
-static void price_leaf(const workspace *space, pv_branch *leaf)
-{
-    const pv_item *items = space->items + leaf->first;
-    bool triangles = pv_item_kind_of(items) == PV_ITEM_TRIANGLE;
-    leaf->cover = triangles ? cover_of_triangles(leaf->welded) : 0;
-    for (uint32_t i = 0; !triangles && i < leaf->count; i++) {
-        leaf->cover += pv_item_area(items[i]) / 2;
-    }
-    v_store(leaf->cost + 1, v_set(pv_item_area(leaf->bounds) * LEAF_COSTS[pv_item_kind_of(items)]));
-    memset(leaf->first_share, 0, sizeof leaf->first_share);
+    pv_branch *sides[2] = {branch->sides[0], branch->sides[1]};
+    vquad apart = pv_item_key(sides[1]->bounds) - pv_item_key(sides[0]->bounds);
+    branch->axis = (uint8_t)pv_dominant_axis(pv_vec3_make(apart[0], apart[1], apart[2]));
+    bool reversed = apart[branch->axis] < 0;
+    branch->sides[0] = sides[reversed];
+    branch->sides[1] = sides[!reversed];
+    branch->bounds.box = vbox_min(sides[0]->bounds.box, sides[1]->bounds.box);
+    branch->cover = sides[0]->cover + sides[1]->cover;
 }
 
 // Lane i works out the best use of i + 1 children.
 static void price_branch(pv_branch *branch)
 {
+    join_sides(branch);
     const pv_branch *first = branch->sides[0];
     const pv_branch *second = branch->sides[1];
-    vfloat second_costs = v_load(second->cost + 1);
+    vfloat second_costs = v_load(second->cost);
     vfloat best = v_set(INFINITY);
     vint best_share = vi_set(0);
-    for (int share = 1; share < PV_LANES; share++) {
+    // More places than it has leaves do a side no good, so `rest` reads the same cost for any number beyond that.
+    int most = first->leaves < PV_LANES - 1 ? (int)first->leaves : PV_LANES - 1;
+    branch->leaves = first->leaves + second->leaves;
+    for (int share = 1; share <= most; share++) {
         vint rest = vi_lane_numbers() - share;
-        vfloat cost = first->cost[share] + v_permute(second_costs, rest);
+        vfloat cost = first->cost[share - 1] + v_permute(second_costs, rest);
         // On a tie the evener share wins, or boxes without area would make a list of the tree.
         vmask better =
             vi_less(vi_set(-1), rest) & (v_less(cost, best) | (v_equal(cost, best) & vi_less(vi_set(share - 2), rest)));
@@ -242,11 +221,25 @@ static void price_branch(pv_branch *branch)
     vfloat as_node = v_set(pv_item_area(branch->bounds) + best[PV_LANES - 1]);
     branch->first_share[0] = (uint8_t)best_share[PV_LANES - 1];
     best_share = vi_select(v_less(as_node, best), vi_set(0), best_share);
-    v_store(branch->cost + 1, v_min(as_node, best));
+    v_store(branch->cost, v_min(as_node, best));
     for (int lane = 0; lane < PV_LANES; lane++) {
         branch->first_share[lane + 1] = (uint8_t)best_share[lane];
     }
-    branch->cover = first->cover + second->cover;
+}
+
+// Fetches the vertices that the welds below will want, all at once.
+static void fetch_vertices(const workspace *space, const pv_branch *branch)
+{
+    const pv_scene *scene = space->scene;
+    const pv_item *items = space->items + branch->first;
+    for (uint32_t i = 0; i < branch->count; i++) {
+        __builtin_prefetch(&scene->primitives[pv_item_primitive(&items[i])]);
+    }
+    for (uint32_t i = 0; i < branch->count; i++) {
+        for (int corner = 0; corner < 3 && pv_item_kind_of(&items[i]) == PV_ITEM_TRIANGLE; corner++) {
+            __builtin_prefetch(&scene->vertices[scene->primitives[pv_item_primitive(&items[i])].vertex[corner]]);
+        }
+    }
 }
 
 // The depth is at most MAX_SAH_DEPTH plus the logarithm of the count.
@@ -258,33 +251,37 @@ static bool split_fully(workspace *space, const pending *range)
         return false;
     }
     if (!sides[0].branch) {
-        price_leaf(space, range->branch);
         return true;
     }
-    if (!split_fully(space, &sides[0]) || !split_fully(space, &sides[1])) {
-        return false;
+    for (int side = 0; side < 2; side++) {
+        if (range->branch->count > FETCHED_ITEMS && sides[side].branch->count <= FETCHED_ITEMS) {
+            fetch_vertices(space, sides[side].branch);
+        }
+        if (!split_fully(space, &sides[side])) {
+            return false;
+        }
     }
     price_branch(range->branch);
     return true;
 }
 
-// ---- Sharing the work: large ranges are split a level at a time, and each small one is a job of its own
+// ---- Sharing the work: large ranges are split a level at a time, and then each small one is a job
 
 typedef struct {
-    workspace *spaces; // one a worker
-    pending *ranges;   // this level's
-    pending *sides;    // two for each of them; a NULL branch where there is none
-    uint32_t job_items;
-} level_work;
+    workspace *spaces;                     // one a worker
+    PV_ARRAY(pending) large, sides, small; // two sides for each large range
+} shared_work;
 
-static bool split_range(void *context, size_t index, int worker)
+static bool split_large(void *context, size_t index, int worker)
 {
-    const level_work *level = context;
-    const pending *range = &level->ranges[index];
-    pending *sides = &level->sides[2 * index];
-    sides[0].branch = sides[1].branch = NULL;
-    workspace *space = &level->spaces[worker];
-    return range->branch->count <= level->job_items ? split_fully(space, range) : split_once(space, range, sides);
+    const shared_work *work = context;
+    return split_once(&work->spaces[worker], &work->large.items[index], &work->sides.items[2 * index]);
+}
+
+static bool split_small(void *context, size_t index, int worker)
+{
+    const shared_work *work = context;
+    return split_fully(&work->spaces[worker], &work->small.items[index]);
 }
 
 static void price_large_branches(pv_branch *branch, uint32_t job_items)
@@ -296,53 +293,49 @@ static void price_large_branches(pv_branch *branch, uint32_t job_items)
     }
 }
 
-static bool split_in_levels(workspace *spaces, int threads, const pending *root)
+static bool split_in_levels(workspace *spaces, int threads, pv_branch *root)
 {
-    uint32_t count = root->branch->count;
-    uint32_t job_items = threads == 1 ? count : count / (8 * (uint32_t)threads) + ITEMS_PER_JOB / 4;
-    size_t most_ranges = 2 * (size_t)(count / job_items + 1);
-    pending *ranges = pv_table_alloc(3 * most_ranges, sizeof *ranges);
-    if (!ranges) {
-        return false;
-    }
-    level_work level = {.spaces = spaces, .ranges = ranges, .sides = ranges + most_ranges, .job_items = job_items};
-    ranges[0] = *root;
-    bool done = true;
-    for (size_t range_count = 1; done && range_count > 0;) {
-        done = pv_parallel_for(threads, range_count, split_range, &level);
-        size_t side_count = done ? 2 * range_count : 0;
-        range_count = 0;
-        for (size_t i = 0; i < side_count; i++) {
-            if (level.sides[i].branch) {
-                ranges[range_count++] = level.sides[i];
-            }
+    uint32_t job_items = threads == 1 ? root->count : root->count / (8 * (uint32_t)threads) + 2 * PV_LANES;
+    // A level is one quick pass over the items.
+    int level_threads = pv_thread_count(threads, root->count / (4 * ITEMS_PER_JOB));
+    shared_work work = {.spaces = spaces};
+    bool done = PV_PUSH(work.sides, (pending){.branch = root});
+    while (done && work.sides.count > 0) {
+        work.large.count = 0;
+        for (const pending *side = work.sides.items; done && side < work.sides.items + work.sides.count; side++) {
+            done = side->branch->count > job_items ? PV_PUSH(work.large, *side) : PV_PUSH(work.small, *side);
         }
+        work.sides.count = 0;
+        done = done && PV_RESERVE(work.sides, 2 * work.large.count) &&
+               pv_parallel_for(level_threads, work.large.count, split_large, &work);
+        work.sides.count = 2 * work.large.count;
     }
-    free(ranges);
+    done = done && pv_parallel_for(threads, work.small.count, split_small, &work);
     if (done) {
-        price_large_branches(root->branch, job_items);
+        price_large_branches(root, job_items);
     }
+    free(work.large.items);
+    free(work.sides.items);
+    free(work.small.items);
     return done;
 }
 
 bool pv_binary_tree_build(pv_binary_tree *tree, const pv_scene *scene, int threads)
 {
     uint32_t count = scene->primitive_count;
-    size_t jobs = (count + ITEMS_PER_JOB - 1) / ITEMS_PER_JOB;
-    threads = pv_thread_count(threads, jobs);
+    threads = pv_thread_count(threads, count / ITEMS_PER_THREAD);
     *tree = (pv_binary_tree){.items = pv_table_alloc(count, sizeof *tree->items)};
-    workspace *spaces = calloc((size_t)threads, sizeof *spaces);
+    workspace *spaces = pv_table_alloc((size_t)threads, sizeof *spaces);
     bool done = tree->items && spaces;
     if (done && count > 0) {
         for (int i = 0; i < threads; i++) {
-            spaces[i] = (workspace){.scene = scene, .items = tree->items};
+            spaces[i] = open_workspace(scene, tree->items, threads);
         }
-        pv_parallel_for(threads, jobs, make_items, spaces);
+        pv_parallel_for(threads, (count + ITEMS_PER_JOB - 1) / ITEMS_PER_JOB, make_items, spaces);
         done = reserve(spaces);
         if (done) {
-            pending root = start_branch(spaces, 0, count, 0);
-            tree->root = root.branch;
-            done = split_in_levels(spaces, threads, &root);
+            tree->root = start_branch(spaces, 0, count);
+            done = split_in_levels(spaces, threads, tree->root);
         }
         for (int i = 0; i < threads; i++) {
             while (spaces[i].chunks) {
@@ -377,19 +370,23 @@ bool pv_leaf_list_build(pv_binary_tree *tree, const pv_scene *scene, const uint3
     if (sorted) {
         qsort(tree->items, count, sizeof *tree->items, compare_least_z);
     }
-    workspace space = {.scene = scene, .items = tree->items};
+    workspace space = open_workspace(scene, tree->items, 1);
     for (uint32_t first = 0; first < count;) {
         if (!PV_RESERVE(tree->leaves, 1) || !reserve(&space)) {
             return false;
         }
         tree->chunks = space.chunks;
         const pv_item *items = tree->items + first;
-        pv_branch leaf = {.bounds = items[0], .first = first, .count = 1};
-        while (first + leaf.count < count && pv_item_kind_of(&items[leaf.count]) == pv_item_kind_of(items) &&
-               fits_a_leaf(&space, items, leaf.count + 1)) {
-            leaf.bounds.box = vbox_min(leaf.bounds.box, items[leaf.count++].box);
+        pv_branch leaf = {.first = first, .count = 1};
+        for (pv_branch longer = leaf;
+             first + leaf.count < count && pv_item_kind_of(&items[leaf.count]) == pv_item_kind_of(items);
+             leaf.count++) {
+            longer.count = leaf.count + 1;
+            if (try_leaf(&space, &longer) > PV_LANES) {
+                break;
+            }
         }
-        fits_a_leaf(&space, items, leaf.count);
+        try_leaf(&space, &leaf);
         keep_leaf(&space, &leaf);
         tree->leaves.items[tree->leaves.count++] = leaf;
         first += leaf.count;

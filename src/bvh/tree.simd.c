@@ -8,7 +8,7 @@
 
 #include <float.h>
 
-enum { BLOCKS_PER_JOB = 512 };
+enum { BLOCKS_PER_JOB = 512, FETCH_AHEAD = 6 };
 
 typedef struct {
     const pv_branch *branch; // NULL for the root of an empty scene
@@ -22,6 +22,7 @@ typedef struct {
     pv_item *items;
     PV_ARRAY(block_plan) blocks;
     size_t bytes;
+    bool has_glass;
 } layout;
 
 // ---- Laying out
@@ -31,9 +32,11 @@ static int gather_children(const pv_branch *branch, int slots, int share, block_
 {
     static const vquad_int DESCENDS[3] = {{0, -1, 0, -1}, {0, 0, -1, -1}, {0, 0, 0, 0}}; // by axis and octant
     if (share == 0) {
+        __builtin_prefetch(branch->cost);
         children[0] = (block_plan){.branch = branch};
         return 1;
     }
+    __builtin_prefetch(branch->sides[1]);
     int lower = gather_children(branch->sides[0], share, branch->sides[0]->first_share[share], children);
     int upper = gather_children(branch->sides[1], slots - share, branch->sides[1]->first_share[slots - share],
                                 children + lower);
@@ -48,7 +51,7 @@ static int gather_children(const pv_branch *branch, int slots, int share, block_
 static float occlusion_worth(const pv_branch *branch)
 {
     float area = pv_item_area(branch->bounds) + 1e-30F;
-    return (1 - expf(-branch->cover / area)) * area / (branch->cost[1] + 1e-30F);
+    return (1 - expf(-branch->cover / area)) * area / (branch->cost[0] + 1e-30F);
 }
 
 static void sort_by_worth(block_plan *sorted, const block_plan *children, int count)
@@ -74,21 +77,20 @@ static size_t take_bytes(layout *plan, size_t size)
 
 static pv_ref place_child(layout *plan, const pv_branch *child)
 {
-    const pv_item *item = &plan->items[child->first];
     pv_ref kind = PV_REF_POLYGON;
     size_t size = 0;
     if (child->sides[0]) {
         kind = PV_REF_NODE;
         size = sizeof(pv_node);
-    } else if (pv_item_kind_of(item) == PV_ITEM_TRIANGLE) {
+    } else if (child->kind == PV_ITEM_TRIANGLE) {
         kind = PV_REF_TRIANGLES;
         size = sizeof(pv_triangle_leaf);
-    } else if (pv_item_kind_of(item) == PV_ITEM_QUADRIC) {
+    } else if (child->kind == PV_ITEM_QUADRIC) {
         kind = PV_REF_QUADRICS;
         size = sizeof(pv_quadric_leaf);
         plan->tree->has_quadrics = true;
     } else {
-        size = pv_polygon_leaf_size(plan->tree->scene, pv_item_primitive(item));
+        size = pv_polygon_leaf_size(plan->tree->scene, pv_item_primitive(&plan->items[child->first]));
         plan->tree->has_polygons = true;
     }
     return (pv_ref)(take_bytes(plan, size) / PV_REF_UNIT) | kind;
@@ -165,58 +167,18 @@ static void fill_node(const layout *plan, const block_plan *block, pv_node *node
     }
 }
 
-// Whether two triangles have the same corners and give every ray the same t.
-static bool same_triangle(const pv_scene *scene, uint32_t a, uint32_t b)
-{
-    const pv_plane *plane = &scene->planes[a];
-    const pv_plane *other = &scene->planes[b];
-    double sign = pv_dot(plane->normal, other->normal) < 0 ? -1 : 1;
-    bool same = plane->offset == sign * other->offset;
-    for (int i = 0; i < 3; i++) {
-        pv_vec3 corner = scene->vertices[scene->primitives[a].vertex[i]];
-        bool shared = false;
-        for (int j = 0; j < 3; j++) {
-            shared |= pv_max_norm(pv_sub(corner, scene->vertices[scene->primitives[b].vertex[j]])) == 0;
-        }
-        same &= shared && plane->normal.at[i] == sign * other->normal.at[i];
-    }
-    return same;
-}
-
-static uint32_t find_copies(const pv_scene *scene, const pv_triangle_leaf *leaf, const uint32_t *primitives)
-{
-    vint corners = vi_load_shorts(leaf->corners);
-    vint one = vi_set(1);
-    vint vertex_sets = one << (corners & 15) | one << (corners >> 4 & 15) | one << (corners >> 8 & 15);
-    uint32_t copies = 0;
-    PV_FOR_BITS (i, leaf->triangles) {
-        PV_FOR_BITS (j, v_bits(vi_equal(vertex_sets, vi_set(vertex_sets[i]))) & leaf->triangles & ~(1U << i)) {
-            if (primitives[j] < primitives[i] && same_triangle(scene, primitives[i], primitives[j])) {
-                copies |= 1U << i;
-                break;
-            }
-        }
-    }
-    return copies;
-}
-
 static void fill_triangles(const layout *plan, const pv_branch *branch, pv_triangle_leaf *leaf)
 {
-    const pv_scene *scene = plan->tree->scene;
-    const pv_item *items = plan->items + branch->first;
     uint32_t *primitives = plan->tree->slots + branch->first;
-    *leaf = (pv_triangle_leaf){.first_slot = branch->first, .triangles = (pv_lane_bits)pv_first_lanes(branch->count)};
-    memcpy(leaf, branch->welded, offsetof(pv_triangle_leaf, first_slot));
-    float widest = 0; // |x| + |y| across a triangle, however a ray shears it
+    *leaf = *branch->welded;
+    leaf->first_slot = branch->first;
+    leaf->opaque = leaf->triangles;
     for (uint32_t i = 0; i < branch->count; i++) {
-        primitives[i] = pv_item_primitive(&items[i]);
-        leaf->opaque |= (pv_lane_bits)(!pv_is_glass(scene, primitives[i]) << i);
-        vquad sides = -(items[i].half[0] + items[i].half[1]);
-        widest = v_max(v_set(widest), v_max3(v_set(sides[0]), v_set(sides[1]), v_set(sides[2])) + items[i].size)[0];
+        primitives[i] = pv_item_primitive(&plan->items[branch->first + i]);
     }
-    leaf->distinct = (pv_lane_bits)(leaf->triangles & ~find_copies(scene, leaf, primitives));
-    leaf->vertex_error = PV_VERTEX_ERROR * pv_item_reach(&branch->bounds) + 0x1p-24F * widest;
-    leaf->span = 2 * widest;
+    for (uint32_t i = 0; plan->has_glass && i < branch->count; i++) {
+        leaf->opaque ^= (pv_lane_bits)(pv_is_glass(plan->tree->scene, primitives[i]) << i);
+    }
 }
 
 static pv_quadric from_narrow_end(pv_quadric quadric)
@@ -260,12 +222,25 @@ static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadri
     }
 }
 
+static void fetch_ingredients(const layout *plan, const block_plan *block)
+{
+    if (pv_ref_kind(block->ref) == PV_REF_TRIANGLES) {
+        pv_prefetch_block(block->branch->welded);
+        pv_prefetch_block(plan->items + block->branch->first);
+        pv_prefetch_block((const char *)(plan->items + block->branch->first) + sizeof(pv_triangle_leaf));
+    }
+}
+
 static bool fill_blocks(void *context, size_t job, int worker)
 {
     (void)worker;
     const layout *plan = context;
     for (size_t i = job * BLOCKS_PER_JOB; i < (job + 1) * BLOCKS_PER_JOB && i < plan->blocks.count; i++) {
         const block_plan *block = &plan->blocks.items[i];
+        if (i + 2 * FETCH_AHEAD < plan->blocks.count) {
+            __builtin_prefetch(block[2 * FETCH_AHEAD].branch);
+            fetch_ingredients(plan, &block[FETCH_AHEAD]);
+        }
         void *memory = (void *)pv_block(plan->tree->blocks, block->ref);
         switch (pv_ref_kind(block->ref)) {
         case PV_REF_NODE:
@@ -340,6 +315,9 @@ static void place_few(layout *plan)
 static bool emit_tree(pv_tree *tree, const pv_binary_tree *binary, pv_accel accel, int threads)
 {
     layout plan = {.tree = tree, .items = binary->items};
+    for (uint32_t i = 0; i < tree->scene->material_count; i++) {
+        plan.has_glass |= pv_transmits(&tree->scene->materials[i]);
+    }
     take_bytes(&plan, sizeof(pv_node));
     if (accel == PV_ACCEL_BVH && has_few_faces(tree->scene)) {
         place_few(&plan);
