@@ -146,15 +146,29 @@ char *pv_write_integer(char *text, int64_t value)
     return text + count;
 }
 
-static inline char *write_decimal(char *text, decimal number)
+// Seventeen digits, one to a byte.
+typedef struct {
+    uint64_t high, low;
+    int whole; // how many come before the point
+    char first;
+} spelling;
+
+static inline spelling spell(decimal number)
 {
     int count = count_digits(number.digits);
-    int whole = count + number.exponent; // digits before the point
     uint64_t padded = number.digits * power_of_ten(MOST_DIGITS - count);
-    char first = (char)('0' + padded / power_of_ten(16));
-    uint64_t high = spread_eight_digits(padded / power_of_ten(8) % power_of_ten(8));
-    uint64_t low = spread_eight_digits(padded % power_of_ten(8));
-    count = low ? 17 - __builtin_clzll(low) / 8 : high ? 9 - __builtin_clzll(high) / 8 : 1;
+    return (spelling){spread_eight_digits(padded / power_of_ten(8) % power_of_ten(8)),
+                      spread_eight_digits(padded % power_of_ten(8)), count + number.exponent,
+                      (char)('0' + padded / power_of_ten(16))};
+}
+
+static inline char *write_spelling(char *text, const spelling *number)
+{
+    uint64_t high = number->high;
+    uint64_t low = number->low;
+    int whole = number->whole;
+    char first = number->first;
+    int count = low ? 17 - __builtin_clzll(low) / 8 : high ? 9 - __builtin_clzll(high) / 8 : 1;
     uint128 rest = (uint128)(low | ZEROS) << 64 | high | ZEROS;
     if (whole <= 0 && whole > -4) {
         memset(text, '0', 8);
@@ -180,36 +194,65 @@ static inline char *write_decimal(char *text, decimal number)
     return pv_write_integer(text + (abs(whole - 1) < 10), abs(whole - 1));
 }
 
-// `bits` are those of `value` in its own type, without the sign.
-static inline char *write_real(char *text, double value, uint64_t bits, int fraction_bits, int bias)
+static inline bool has_digits(double value)
 {
-    *text = '-';
-    text += signbit(value) && !isnan(value);
-    if (!isfinite(value) || value == 0) {
-        memcpy(text, value == 0 ? "0\0\0" : isnan(value) ? "nan" : "inf", 4);
-        return text + (value == 0 ? 1 : 3);
-    }
+    return isfinite(value) && value != 0;
+}
+
+// `bits` are those of `value` in its own type, without the sign.
+static inline decimal decimal_of(double value, uint64_t bits, int fraction_bits, int bias)
+{
     uint64_t one = UINT64_C(1) << fraction_bits;
     uint64_t fraction = bits & (one - 1);
     int biased = (int)(bits >> fraction_bits);
-    decimal number;
-    if (!shorten(biased ? one | fraction : fraction, biased + !biased - bias - fraction_bits, !fraction && biased > 1,
-                 &number)) {
+    decimal number = {0};
+    if (has_digits(value) && !shorten(biased ? one | fraction : fraction, biased + !biased - bias - fraction_bits,
+                                      !fraction && biased > 1, &number)) {
         number = shorten_by_library(fabs(value), fraction_bits < FLT_MANT_DIG);
     }
-    return write_decimal(text, number);
+    return number;
+}
+
+static inline char *write_real(char *text, double value, const spelling *number)
+{
+    *text = '-';
+    text += signbit(value) && !isnan(value);
+    if (!has_digits(value)) {
+        memcpy(text, value == 0 ? "0\0\0" : isnan(value) ? "nan" : "inf", 4);
+        return text + (value == 0 ? 1 : 3);
+    }
+    return write_spelling(text, number);
+}
+
+// Each step is one long chain of products, so a number at a time would leave the processor waiting.
+char *pv_write_doubles(char *text, const double *values, int count, char delimiter)
+{
+    decimal numbers[PV_SHORTEST_ROW];
+    spelling spellings[PV_SHORTEST_ROW];
+    for (int i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &values[i], sizeof bits);
+        numbers[i] = decimal_of(values[i], bits & INT64_MAX, DBL_MANT_DIG - 1, DBL_MAX_EXP - 1);
+    }
+    for (int i = 0; i < count; i++) {
+        spellings[i] = has_digits(values[i]) ? spell(numbers[i]) : (spelling){0};
+    }
+    for (int i = 0; i < count; i++) {
+        text = write_real(text, values[i], &spellings[i]);
+        *text++ = delimiter;
+    }
+    return text - 1;
 }
 
 char *pv_write_double(char *text, double value)
 {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return write_real(text, value, bits & INT64_MAX, DBL_MANT_DIG - 1, DBL_MAX_EXP - 1);
+    return pv_write_doubles(text, &value, 1, 0);
 }
 
 char *pv_write_float(char *text, float value)
 {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
-    return write_real(text, value, bits & INT32_MAX, FLT_MANT_DIG - 1, FLT_MAX_EXP - 1);
+    spelling number = spell(decimal_of(value, bits & INT32_MAX, FLT_MANT_DIG - 1, FLT_MAX_EXP - 1));
+    return write_real(text, value, &number);
 }

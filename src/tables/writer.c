@@ -87,7 +87,13 @@ static bool format_csv_row(const pv_table_writer *writer, const pv_results *resu
     }
     for (const pv_column *column = results->columns; column <= last; column++) {
         if (column->type == PV_AS_FLOAT64) {
-            at = pv_write_double(at, *(const double *)cell_of(column, row));
+            _Static_assert((int)PV_MAX_COLUMNS <= (int)PV_SHORTEST_ROW, "a row fits one call");
+            double values[PV_MAX_COLUMNS] = {*(const double *)cell_of(column, row)};
+            int count = 1;
+            while (column < last && column[1].type == PV_AS_FLOAT64) {
+                values[count++] = *(const double *)cell_of(++column, row);
+            }
+            at = pv_write_doubles(at, values, count, writer->delimiter);
         } else if (column->type == PV_AS_FLOAT32) {
             at = pv_write_float(at, *(const float *)cell_of(column, row));
         } else if (column->type != PV_AS_LABEL) {
