@@ -43,11 +43,17 @@ pv_vec3 pv_quadric_extreme(const pv_quadric *quadric, pv_vec3 direction)
 
 void pv_quadric_bounds(const pv_quadric *quadric, pv_vec3 *low, pv_vec3 *high)
 {
+    double far_radius = fabs(quadric->radius + quadric->slope * quadric->length);
     for (int axis = 0; axis < 3; axis++) {
-        pv_vec3 direction = {{0, 0, 0}};
-        direction.at[axis] = 1;
-        high->at[axis] = pv_quadric_extreme(quadric, direction).at[axis];
-        low->at[axis] = pv_quadric_extreme(quadric, pv_scale(direction, -1)).at[axis];
+        // A rim reaches its radius times the sine of the angle between the two axes.
+        double across[2] = {quadric->axis.at[(axis + 1) % 3], quadric->axis.at[(axis + 2) % 3]};
+        double sine = quadric->length == 0 ? 1 : sqrt(across[0] * across[0] + across[1] * across[1]);
+        double near = quadric->base.at[axis];
+        double far = near + quadric->axis.at[axis] * quadric->length;
+        const double lows[2] = {near - quadric->radius * sine, far - far_radius * sine};
+        const double highs[2] = {near + quadric->radius * sine, far + far_radius * sine};
+        low->at[axis] = lows[1] < lows[0] ? lows[1] : lows[0];
+        high->at[axis] = highs[1] > highs[0] ? highs[1] : highs[0];
     }
 }
 
