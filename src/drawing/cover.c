@@ -29,16 +29,20 @@ bool pv_add_stretches(const pv_segment *whole, pv_cover *cover, double least, pv
     return done && add_stretch(segments, whole, added, 1, covered_layer);
 }
 
-static pv_bounds bounds_of(const pv_vec3 ends[2], double margin, double z)
+static pv_bounds bounds_of(const pv_vec3 ends[2], double margin)
 {
     pv_vec3 low = pv_vec3_min(ends[0], ends[1]);
     pv_vec3 high = pv_vec3_max(ends[0], ends[1]);
-    return (pv_bounds){{{low.x - margin, low.y - margin, z}}, {{high.x + margin, high.y + margin, z}}};
+    return (pv_bounds){{{low.x - margin, low.y - margin, 0}}, {{high.x + margin, high.y + margin, 0}}};
 }
 
-pv_line_search pv_search_along(const pv_stage *stage, const pv_vec3 ends[2], double margin, double farthest)
+pv_line_search pv_search_along(const pv_stage *stage, const pv_vec3 ends[2], double margin, double farthest,
+                               double nearest)
 {
-    pv_line_search state = {pv_box_around(bounds_of(ends, margin, farthest)),
+    pv_bounds bounds = bounds_of(ends, margin);
+    bounds.low.z = farthest;
+    bounds.high.z = nearest;
+    pv_line_search state = {pv_box_around(bounds),
                             pv_stage_cut(stage, pv_drop_axis(&ends[0], 2), pv_drop_axis(&ends[1], 2)), 0};
     state.line.tolerance *= margin / stage->hair;
     return state;
@@ -65,13 +69,13 @@ static pv_bounds bounds_of_line(const pv_stage *stage, const pv_vec3 ends[2])
     pv_vec3 across = pv_vec3_make((ends[0].y - ends[1].y) / length, (ends[1].x - ends[0].x) / length, 0);
     pv_vec3 fixed = pv_vec3_make(-0.37 * stage->size, -0.61 * stage->size, 0);
     pv_vec3 foot = pv_scale(across, pv_dot(across, pv_sub(ends[0], fixed)));
-    return bounds_of((pv_vec3[]){foot, foot}, 4 * pv_line_tolerance(stage) * fmin(stage->size / length, 1024), 0);
+    return bounds_of((pv_vec3[]){foot, foot}, 4 * pv_line_tolerance(stage) * fmin(stage->size / length, 1024));
 }
 
 static pv_bounds box_of_short(const void *context, size_t member)
 {
     const segment_index *index = context;
-    return bounds_of(index->segments->items[index->members.items[member]].ends, 0, 0);
+    return bounds_of(index->segments->items[index->members.items[member]].ends, 0);
 }
 
 static pv_bounds box_of_long(const void *context, size_t member)
@@ -122,7 +126,7 @@ static bool cover_overlaps(const segment_index indexes[LENGTHS], size_t place, p
     const pv_stage *stage = indexes->stage;
     const pv_vec3 *ends = indexes->segments->items[place].ends;
     pv_box_node line = pv_box_around(bounds_of_line(stage, ends));
-    pv_line_search state = pv_search_along(stage, ends, pv_line_tolerance(stage), 0);
+    pv_line_search state = pv_search_along(stage, ends, pv_line_tolerance(stage), 0, 0);
     const pv_box_node *leaf = NULL;
     bool done = true;
     for (uint32_t at = 0; done && !pv_is_covered(cover) && (leaf = pv_next_overlap(&indexes[LONG].tree, &line, &at));) {

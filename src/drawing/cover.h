@@ -106,8 +106,9 @@ typedef struct {
     uint32_t node;
 } pv_line_search;
 
-// For the leaves within `margin` of the segment on the page that reach as near as `farthest`.
-pv_line_search pv_search_along(const pv_stage *stage, const pv_vec3 ends[2], double margin, double farthest);
+// For the leaves within `margin` of the segment on the page that reach between two nearnesses.
+pv_line_search pv_search_along(const pv_stage *stage, const pv_vec3 ends[2], double margin, double farthest,
+                               double nearest);
 
 // NULL when there are no more.
 static inline const pv_box_node *pv_next_leaf(const pv_box_tree *tree, pv_line_search *state)
@@ -115,7 +116,7 @@ static inline const pv_box_node *pv_next_leaf(const pv_box_tree *tree, pv_line_s
     const pv_plane *line = &state->line.plane;
     while (state->node < tree->count) {
         const pv_box_node *node = &tree->nodes[state->node];
-        bool meets = pv_box_may_hide(node, &state->box) &&
+        bool meets = pv_boxes_overlap(node, &state->box) &&
                      pv_box_reach(node, line->normal.x, line->normal.y) >= line->offset - state->line.tolerance &&
                      pv_box_reach(node, -line->normal.x, -line->normal.y) >= -line->offset - state->line.tolerance;
         state->node = meets ? state->node + 1 : node->skip;

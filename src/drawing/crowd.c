@@ -9,6 +9,7 @@ typedef struct {
     pv_hull hull;
     pv_slope slope; // the mean, by area
     double area, clearance;
+    uint32_t primitive;
     pv_patches patches;
 } summary;
 
@@ -76,6 +77,8 @@ static void summarize_sheet(const pv_stage *stage, const pv_sheet *sheet, summar
 {
     sum->hull = (pv_hull){{sheet->corners[0], sheet->corners[1], sheet->corners[2]}, 3};
     sum->slope = sheet->layout.slope;
+    uint32_t facet = sheet->layout.facet;
+    sum->primitive = pv_facet_is_curved(&stage->facets, facet) ? UINT32_MAX : stage->facets.list.items[facet].primitive;
     sum->patches.items[0] = pv_patch_of(stage, sheet);
     sum->patches.count = 1;
     sum->area = sum->patches.items[0].area;
@@ -101,12 +104,17 @@ static void summarize(pv_stage *stage, uint32_t node, uint32_t outer, summary *s
         sum->area += next.area;
         sum->slope = pv_slope_between(sum->slope, next.slope, next.area / sum->area);
         sum->clearance = next.clearance > sum->clearance ? next.clearance : sum->clearance;
+        sum->primitive = next.primitive == sum->primitive ? sum->primitive : UINT32_MAX;
         pv_patches_add(&sum->patches, &next.patches);
     }
     if (nodes[node].item == PV_FIRST_STOP) {
         nodes[node].item += (uint32_t)stage->crowds.count;
         pv_crowd *crowd = &stage->crowds.items[stage->crowds.count++];
-        *crowd = (pv_crowd){.hull = sum->hull, .clearance = sum->clearance, .patches = sum->patches, .outer = outer};
+        *crowd = (pv_crowd){.hull = sum->hull,
+                            .clearance = sum->clearance,
+                            .patches = sum->patches,
+                            .primitive = sum->primitive,
+                            .outer = outer};
         set_planes(stage, node, sum->slope, crowd);
     }
 }

@@ -13,7 +13,8 @@ struct pv_crowd {
     pv_slope front, back; // parallel
     double clearance;     // the greatest of its sheets'
     pv_patches patches;
-    uint32_t outer; // the node of the least crowd around it, or PV_BRANCH
+    uint32_t primitive; // if all its sheets are of one that is flat, and otherwise UINT32_MAX
+    uint32_t outer;     // the node of the least crowd around it, or PV_BRANCH
 };
 
 // Finds the stage's crowds, and makes their branches stops of its tree. False without memory.
@@ -24,6 +25,12 @@ static inline const pv_crowd *pv_crowd_at(const pv_stage *stage, const pv_box_no
 {
     return node->item >= PV_FIRST_STOP && node->item != PV_BRANCH ? &stage->crowds.items[node->item - PV_FIRST_STOP]
                                                                   : NULL;
+}
+
+// Whether it is all of the facet's own polygon, which neither hides nor crosses the facet.
+static inline bool pv_crowd_is_flat_with(const pv_stage *stage, const pv_crowd *crowd, uint32_t facet)
+{
+    return crowd->primitive == stage->facets.list.items[facet].primitive;
 }
 
 static inline pv_cut pv_crowd_edge(const pv_stage *stage, const pv_crowd *crowd, int corner)

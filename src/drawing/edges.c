@@ -159,6 +159,9 @@ static double cosine_of(double degrees)
 // CAD programs mesh each patch of a surface by itself, so its rim runs beside the next patch's without sharing corners.
 // Where two rims are too close to tell apart on the page, they are judged as one edge.
 
+// A search gives up after so many rims of like size that are not beside its own: that is a comb, not a cracked surface.
+enum { MOST_RIVALS = 512 };
+
 // Where `other` runs within `gap` of `line`.
 static bool find_beside(const pv_segment *line, const pv_segment *other, double gap, double range[2])
 {
@@ -188,7 +191,7 @@ static bool cover_cracks(pv_pencil *pencil, const pv_edges *edges, const pv_segm
     pv_box_node box = pv_box_around(bounds_of(line, gap));
     pv_vec3 run = pv_sub(line->ends[1], line->ends[0]);
     pv_uncover(&pencil->cover);
-    for (uint32_t at = 0; !pv_is_covered(&pencil->cover);) {
+    for (uint32_t at = 0, rivals = 0; !pv_is_covered(&pencil->cover) && rivals < MOST_RIVALS;) {
         const pv_box_node *leaf = pv_next_overlap(&edges->rim_tree, &box, &at);
         if (!leaf) {
             break;
@@ -197,6 +200,7 @@ static bool cover_cracks(pv_pencil *pencil, const pv_edges *edges, const pv_segm
         pv_segment other = line_of(&stage->facets, side);
         double range[2];
         if (side->value / 4 == own.owners.facets[0] || !find_beside(line, &other, gap, range)) {
+            rivals += 4 * pv_box_size(leaf) > pv_box_size(&box);
             continue;
         }
         edge_survey joint = survey_edge(stage, side, 1);

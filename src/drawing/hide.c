@@ -115,13 +115,13 @@ static bool hide(pv_pencil *pencil, const pv_vec3 ends[2], pv_owners owners)
         range[1] == 1) {
         return pv_cover_stretch(cover, 0, 1);
     }
-    pv_line_search state = pv_search_along(stage, ends, GROWTH * stage->hair, ends[ends[1].z < ends[0].z].z);
+    pv_line_search state = pv_search_along(stage, ends, GROWTH * stage->hair, ends[ends[1].z < ends[0].z].z, INFINITY);
     bool done = true;
     for (const pv_box_node *node; done && !pv_is_covered(cover) && (node = pv_next_leaf(&stage->tree, &state));) {
         const pv_crowd *crowd = pv_crowd_at(stage, node);
         if (crowd) {
-            bool settled = false;
-            done = hide_behind_crowd(pencil, ends, crowd, &settled);
+            bool settled = owners.facets[0] != UINT32_MAX && pv_crowd_is_flat_with(stage, crowd, owners.facets[0]);
+            done = settled || hide_behind_crowd(pencil, ends, crowd, &settled);
             state.node = settled ? node->skip : state.node;
             continue;
         }
@@ -143,13 +143,20 @@ static bool may_touch_crowd(const pv_stage *stage, const pv_vec3 ends[2], const 
            narrow_to_crowd(stage, ends, crowd, hairs, room, range);
 }
 
+// More than any clearance, but that of a sheet seen nearly edge on.
+static double room_at(const pv_stage *stage, double nearness)
+{
+    return 0x1p-16 * (stage->view.perspective ? nearness * (1 + nearness) : 1);
+}
+
 static bool find_contacts(pv_pencil *pencil, const pv_vec3 ends[2])
 {
     const pv_stage *stage = pencil->stage;
     double margin = pv_line_tolerance(stage) / 4;
     double farthest = ends[ends[1].z < ends[0].z].z;
-    farthest -= 0x1p-16 * (stage->view.perspective ? farthest * (1 + farthest) : 1);
-    pv_line_search state = pv_search_along(stage, ends, margin, farthest);
+    double nearest = ends[ends[1].z > ends[0].z].z;
+    pv_line_search state =
+        pv_search_along(stage, ends, margin, farthest - room_at(stage, farthest), nearest + room_at(stage, nearest));
     pencil->contacts.count = 0;
     for (const pv_box_node *leaf; (leaf = pv_next_leaf(&stage->tree, &state));) {
         const pv_crowd *crowd = pv_crowd_at(stage, leaf);
@@ -172,8 +179,8 @@ static bool find_contacts(pv_pencil *pencil, const pv_vec3 ends[2])
         for (int i = 0; i < 3; i++) {
             corners[i].at = pv_on_page(sheet->corners[i]);
         }
-        if (touches &&
-            !PV_PUSH(pencil->contacts, (pv_contact){range[0], range[1], sheet, pv_side_of(corners, 3, &state.line)})) {
+        if (touches && !PV_PUSH(pencil->contacts,
+                                (pv_contact){range[0], range[1], sheet, pv_side_of(corners, 3, &state.line), 0})) {
             return false;
         }
     }

@@ -16,6 +16,7 @@ typedef struct {
     double from, to;
     const pv_sheet *sheet;
     pv_side sides; // of the line on the page, where the sheet lies
+    size_t place;  // in the pencil's `active`
 } pv_contact;
 
 // One thread's tools, and the segments that it has found. Starts zeroed but for `stage`.

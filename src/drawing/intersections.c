@@ -123,7 +123,8 @@ static bool may_cross(const pv_stage *stage, const pv_sheet *sheet, const pv_cro
         corners[i] = (pv_clip_corner){.at = pv_sheet_corner(sheet, i)};
     }
     double room = 2 * (crowd->clearance + pv_sheet_clearance(stage, sheet));
-    return pv_crowd_meets(stage, crowd, corners, 3, room, room);
+    return !pv_crowd_is_flat_with(stage, crowd, sheet->layout.facet) &&
+           pv_crowd_meets(stage, crowd, corners, 3, room, room);
 }
 
 static bool list_for_leaf(pv_stage *stage, uint32_t leaf, pv_crossings *crossings)

@@ -6,6 +6,9 @@
 
 static const double FLAT = 1 - 0x1p-16; // the cosine of a third of a degree
 
+// Where thousands of slivers graze a line, a verdict stands for a stop for every so many of them.
+enum { CONTACTS_A_STOP = 32 };
+
 static bool are_flat(const pv_facets *facets, const pv_contact *a, const pv_contact *b)
 {
     return fabs(pv_dot(pv_facet_plane(facets, a->sheet->layout.facet).normal,
@@ -83,21 +86,26 @@ bool pv_cover_seams(pv_pencil *pencil, const pv_vec3 ends[2])
     double open_until = 0;
     bool done = pv_sort_keyed(stops);
     bool in_seam = false;
+    size_t judged = 0; // the last stop that was
     for (size_t i = 0; done && i + 1 < stops->count; i++) {
+        pv_contact *contacts = pencil->contacts.items;
         size_t contact = stops->items[i].value / 2;
         size_t *active = pencil->active.items;
         if (stops->items[i].value % 2 == 0) {
+            contacts[contact].place = pencil->active.count;
             active[pencil->active.count++] = contact;
         } else {
-            while (*active != contact) {
-                active++;
-            }
-            *active = pencil->active.items[--pencil->active.count];
+            size_t last = active[--pencil->active.count];
+            contacts[last].place = contacts[contact].place;
+            active[contacts[last].place] = last;
         }
         double from = pv_along_of(stops->items[i].key);
         double to = pv_along_of(stops->items[i + 1].key);
         if (to - from > (least < 0.25 ? least : 0.25)) {
-            in_seam = is_seam(pencil, aside);
+            if (i >= judged + pencil->active.count / CONTACTS_A_STOP) {
+                in_seam = is_seam(pencil, aside);
+                judged = i;
+            }
             open_until = in_seam ? open_until : to;
         }
         done = !in_seam || pv_cover_stretch(&pencil->cover, from - open_until < 8 * least ? open_until : from, to);

@@ -238,8 +238,9 @@ static outcome meet_crowd(pv_cutter *cutter, pv_piece *piece, const pv_box_node 
     outcome result = UNTOUCHED;
     if (piece->node == cutter->outermost && piece->crowd == PV_BRANCH) {
         start_crowd(stage, piece, cutter->home);
-    } else if (piece->node != piece->inner && pv_crowd_meets(stage, crowd, cutter->corners.items + piece->first,
-                                                             piece->count, 2 * own->error, INFINITY)) {
+    } else if (piece->node != piece->inner && !pv_crowd_is_flat_with(stage, crowd, own->facet) &&
+               pv_crowd_meets(stage, crowd, cutter->corners.items + piece->first, piece->count, 2 * own->error,
+                              INFINITY)) {
         result = meet_patches(cutter, *piece, box, own, &crowd->patches);
         piece->node++;
     } else {

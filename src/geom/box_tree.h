@@ -54,12 +54,17 @@ static inline bool pv_box_may_hide(const pv_box_node *node, const pv_box_node *b
            (node->high[1] >= box->low[1]) & (node->high[2] >= box->low[2]);
 }
 
+static inline bool pv_boxes_overlap(const pv_box_node *a, const pv_box_node *b)
+{
+    return pv_box_may_hide(a, b) & (a->low[2] <= b->high[2]);
+}
+
 // The next leaf from node `*at` on that overlaps `box` on all three axes, or NULL.
 static inline const pv_box_node *pv_next_overlap(const pv_box_tree *tree, const pv_box_node *box, uint32_t *at)
 {
     while (*at < tree->count) {
         const pv_box_node *node = &tree->nodes[*at];
-        bool overlaps = pv_box_may_hide(node, box) & (node->low[2] <= box->high[2]);
+        bool overlaps = pv_boxes_overlap(node, box);
         *at = overlaps ? *at + 1 : node->skip;
         if (overlaps && node->item != PV_BRANCH) {
             return node;
