@@ -237,8 +237,7 @@ pv_status pv_figure_make(pv_figure *figure, const pv_drawing *drawing, const pv_
     *figure =
         (pv_figure){.options = options, .pixels = {drawing->width, drawing->height}, .steps = steps > 16 ? steps : 16};
     double shown_pixel = options->page[0] > 0 ? steps_a_millimetre(figure) * 25.4 / 96 : figure->steps;
-    figure->underlay = llround(shown_pixel);
-    figure->rim = llround(0.75 * shown_pixel);
+    figure->rim = llround(shown_pixel);
     for (int i = 0; options->has_background && i < 3; i++) {
         figure->background[i] = (uint8_t)lrintf(255 * options->background[i]);
     }

@@ -38,11 +38,11 @@ typedef struct {
     PV_ARRAY(pv_grid_point) points;
     PV_ARRAY(size_t) run_starts; // and the end of the last run
     // Viewers smooth each fill's edges by itself, so the background shows through where two meet. The first
-    // `underlaid` fills, which do not overlap, are therefore drawn twice: first with a stroke of `underlay`. An
-    // opaque fill after them has a stroke of `rim`.
+    // `underlaid` fills, which do not overlap, are therefore drawn twice: first with a stroke as wide as `rim`. An
+    // opaque fill after them has that stroke too.
     PV_ARRAY(pv_fill) fills;
     size_t underlaid;
-    int64_t underlay, rim;
+    int64_t rim;
     pv_pen pens[PV_PENS];
     uint8_t background[3];
 } pv_figure;

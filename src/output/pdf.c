@@ -101,12 +101,11 @@ static void put_fills(pv_markup *text, document *pdf, size_t first, size_t end, 
 static void put_faces(pv_markup *text, document *pdf)
 {
     const pv_figure *figure = pdf->figure;
-    pv_put_format(text, "%" PRId64 " w\n", figure->underlay);
+    pv_put_format(text, "%" PRId64 " w\n", figure->rim);
     for (size_t i = 0; i < figure->underlaid; i++) {
         put_fill(text, figure, &figure->fills.items[i], true);
     }
     put_fills(text, pdf, 0, figure->underlaid, false);
-    pv_put_format(text, "%" PRId64 " w\n", figure->rim);
     put_fills(text, pdf, figure->underlaid, figure->fills.count, true);
 }
 

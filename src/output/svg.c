@@ -93,7 +93,7 @@ static void put_faces(pv_markup *text, const pv_figure *figure)
     begin_layer(text, "faces");
     pv_put(text, ">\n");
     if (figure->underlaid > 0) {
-        pv_put_format(text, "<use xlink:href=\"#opaque\" stroke-width=\"%" PRId64 "\"/>\n", figure->underlay);
+        pv_put_format(text, "<use xlink:href=\"#opaque\" stroke-width=\"%" PRId64 "\"/>\n", figure->rim);
         pv_put(text, "<g stroke-width=\"0\"><g id=\"opaque\">\n");
         put_fills(text, figure, 0, figure->underlaid);
         pv_put(text, "</g></g>\n");

@@ -31,7 +31,7 @@ def assert_shows_the_faces(pixels, scene, camera):
     seen = np.where(pixels[..., 3] == 0, -1, pixels[..., :3].argmax(axis=-1))
     assert set(face[even]) == {-1, 0, 1, 2}
     assert_array_equal(seen[even], face[even])
-    assert (pixels[..., 3][even & (face >= 0)] >= 224).all()  # a plain seam would have about 192
+    assert (pixels[..., 3][even & (face >= 0)] >= 250).all()  # a plain seam would have about 192
 
 
 def test_fragments_paint_what_rays_see(interlocked):
