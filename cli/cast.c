@@ -9,9 +9,7 @@
 
 static bool read_query(const char *text, void *setting)
 {
-    int choice = find_choice(text, "first|any|all|count"); // in the order of pv_cast_kind
-    *(pv_cast_kind *)setting = choice < 0 ? PV_CAST_FIRST : (pv_cast_kind)choice;
-    return choice >= 0;
+    return read_choice(text, "first|any|all|count", PV_CAST_FIRST, setting);
 }
 
 static const cli_value QUERY_VALUE = {.read = read_query, .expected = "first, any, all or count"};

@@ -16,14 +16,6 @@
 
 enum { PIXELS_A_MILLIMETRE = 5 };
 
-// Each list of choices is in the order of its enum.
-static bool read_choice(const char *text, const char *choices, int first, void *setting)
-{
-    int choice = find_choice(text, choices);
-    *(int *)setting = choice < 0 ? 0 : first + choice;
-    return choice >= 0;
-}
-
 static bool read_style(const char *text, void *setting)
 {
     return read_choice(text, "both|shaded|lines", PV_STYLE_BOTH, setting);

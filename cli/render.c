@@ -14,9 +14,7 @@ enum { MOST_FRAMES = 100000 };
 
 static bool read_method(const char *text, void *setting)
 {
-    int choice = find_choice(text, "auto|ray|scanline|bsp"); // in the order of pv_method
-    *(pv_method *)setting = choice < 0 ? PV_METHOD_AUTO : (pv_method)choice;
-    return choice >= 0;
+    return read_choice(text, "auto|ray|scanline|bsp", PV_METHOD_AUTO, setting);
 }
 
 static bool turn_shadows_on(const char *text, void *setting)

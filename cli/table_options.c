@@ -8,14 +8,12 @@
 
 static bool read_format(const char *text, void *setting)
 {
-    *(pv_table_format *)setting = (pv_table_format)(find_choice(text, "csv|npy") + 1);
-    return *(pv_table_format *)setting != PV_TABLE_AUTO;
+    return read_choice(text, "csv|npy", PV_TABLE_CSV, setting);
 }
 
 static bool read_decimal(const char *text, void *setting)
 {
-    *(pv_decimal_mark *)setting = (pv_decimal_mark)(find_choice(text, "point|comma") + 1);
-    return *(pv_decimal_mark *)setting != PV_DECIMAL_AUTO;
+    return read_choice(text, "point|comma", PV_DECIMAL_POINT, setting);
 }
 
 static const cli_value FORMAT_VALUE = {.read = read_format, .expected = "csv or npy"};

@@ -1,5 +1,7 @@
 #include "values.h"
 
+#include "base/number.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
@@ -7,13 +9,11 @@
 #include <string.h>
 #include <strings.h>
 
-// The command never sets LC_NUMERIC, so strtod takes a point as the decimal mark.
 bool read_numbers(const char *text, double *numbers, int count)
 {
     for (int i = 0; i < count; i++) {
-        char *end = NULL;
-        numbers[i] = strtod(text, &end);
-        if (end == text || !isfinite(numbers[i])) {
+        const char *end = pv_parse_real(text + strspn(text, " "), '.', &numbers[i]);
+        if (!end || !isfinite(numbers[i])) {
             return false;
         }
         end += strspn(end, " ");
@@ -46,6 +46,13 @@ int find_choice(const char *text, const char *choices)
         choices += length + (choices[length] == '|');
     }
     return -1;
+}
+
+bool read_choice(const char *text, const char *choices, int first, void *setting)
+{
+    int choice = find_choice(text, choices);
+    *(int *)setting = choice < 0 ? 0 : first + choice;
+    return choice >= 0;
 }
 
 // Fractions, unless one is above 1: then all must be whole numbers up to 255.

@@ -17,5 +17,8 @@ const char *read_whole_number(const char *text, int *number);
 // The place of `text` in a list such as "evenodd|nonzero", or -1. Case does not matter.
 int find_choice(const char *text, const char *choices);
 
+// Sets an enum whose values, from `first` on, are in the order of the choices.
+bool read_choice(const char *text, const char *choices, int first, void *setting);
+
 // "#rgb", "#rrggbb", "R,G,B" or a name, as sRGB from 0 to 1.
 bool read_color(const char *text, float color[3]);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { PV_CACHE_LINE = 64 };
 
@@ -21,6 +22,12 @@ enum { PV_CACHE_LINE = 64 };
      pv_array_grow(&(array).items, &(array).capacity, (array).count, (extra), sizeof *(array).items))
 
 #define PV_PUSH(array, ...) (PV_RESERVE(array, 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
+
+// `from` must not point into the array, and `extra` is evaluated more than once.
+#define PV_APPEND(array, from, extra)                                                                                  \
+    ((extra) == 0 ||                                                                                                   \
+     (PV_RESERVE(array, extra) &&                                                                                      \
+      (memcpy((array).items + (array).count, from, (extra) * sizeof *(array).items), (array).count += (extra), true)))
 
 #define PV_LENGTH(array) (sizeof(array) / sizeof *(array))
 

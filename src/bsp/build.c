@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "bsp/choose.h"
 
-#include <string.h>
-
 enum { FRAGMENTS_A_FACET = 8, SPARE_FRAGMENTS = 1000000, MOST_FRAGMENTS = 1 << 29, WORK_A_REPORT = 1 << 17 };
 enum { MOST_IN_A_NODE = 64 };
 
@@ -89,16 +87,14 @@ static bool put_aside(builder *build, waiting_list list)
     if (side->list.count == 0) {
         return true;
     }
-    if (!PV_RESERVE(stack->list, side->list.count) || !PV_RESERVE(stack->corners, side->corners.count) ||
-        !PV_PUSH(build->waiting, list)) {
+    if (!PV_RESERVE(stack->list, side->list.count) ||
+        !PV_APPEND(stack->corners, side->corners.items, side->corners.count) || !PV_PUSH(build->waiting, list)) {
         return false;
     }
     for (size_t i = 0; i < side->list.count; i++) {
         side->list.items[i].first += (uint32_t)list.first_corner;
         stack->list.items[stack->list.count++] = side->list.items[i];
     }
-    memcpy(stack->corners.items + list.first_corner, side->corners.items, side->corners.count * sizeof(pv_clip_corner));
-    stack->corners.count += side->corners.count;
     side->list.count = side->corners.count = 0;
     return true;
 }

@@ -5,6 +5,8 @@
 
 #include "bsp/choose.h"
 
+#include "base/random.h"
+
 enum { SHORT_LIST = 64, SAMPLE = 128, OWN_TRIES = 16, SHORT_LIST_TRIES = 32, CORNER_TRIES = 6 };
 
 typedef struct {
@@ -61,8 +63,7 @@ static void try_other_planes(contest *state)
     const pv_bsp_cell *cell = state->cell;
     uint64_t seed = cell->count;
     for (int i = 0; i < 4 * CORNER_TRIES; i++) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U; // Knuth's generator
-        const pv_fragment *fragment = &cell->list[(seed >> 32) * cell->count >> 32];
+        const pv_fragment *fragment = &cell->list[pv_random_below(&seed, cell->count)];
         int axis = i % 4;
         if (axis == 3) {
             try_wall(state, fragment);

@@ -10,7 +10,7 @@ typedef struct {
     pv_slope slope; // the mean, by area
     double area, clearance;
     uint32_t primitive;
-    pv_patches patches;
+    pv_shields shields;
 } summary;
 
 // ---- Finding
@@ -79,10 +79,10 @@ static void summarize_sheet(const pv_stage *stage, const pv_sheet *sheet, summar
     sum->slope = sheet->layout.slope;
     uint32_t facet = sheet->layout.facet;
     sum->primitive = pv_facet_is_curved(&stage->facets, facet) ? UINT32_MAX : stage->facets.list.items[facet].primitive;
-    sum->patches.items[0] = pv_patch_of(stage, sheet);
-    sum->patches.count = 1;
-    sum->area = sum->patches.items[0].area;
-    sum->clearance = sum->patches.items[0].clearance;
+    sum->shields.items[0] = pv_shield_of(stage, sheet);
+    sum->shields.count = 1;
+    sum->area = sum->shields.items[0].area;
+    sum->clearance = sum->shields.items[0].clearance;
 }
 
 // Fills in every crowd from this node down. As deep as the tree.
@@ -105,14 +105,14 @@ static void summarize(pv_stage *stage, uint32_t node, uint32_t outer, summary *s
         sum->slope = pv_slope_between(sum->slope, next.slope, next.area / sum->area);
         sum->clearance = next.clearance > sum->clearance ? next.clearance : sum->clearance;
         sum->primitive = next.primitive == sum->primitive ? sum->primitive : UINT32_MAX;
-        pv_patches_add(&sum->patches, &next.patches);
+        pv_shields_add(&sum->shields, &next.shields);
     }
     if (nodes[node].item == PV_FIRST_STOP) {
         nodes[node].item += (uint32_t)stage->crowds.count;
         pv_crowd *crowd = &stage->crowds.items[stage->crowds.count++];
         *crowd = (pv_crowd){.hull = sum->hull,
                             .clearance = sum->clearance,
-                            .patches = sum->patches,
+                            .shields = sum->shields,
                             .primitive = sum->primitive,
                             .outer = outer};
         set_planes(stage, node, sum->slope, crowd);

@@ -1,18 +1,18 @@
 // Boxes say nothing of thousands of slivers that fan out from a point, or of plates in a close stack: all overlap. A
 // branch of the stage's tree with such a crowd below it has two more bounds. Its hull and its two planes hold all the
-// sheets, so a search that misses them passes it by. Its patches lie within the sheets, and hide at one stroke what
+// sheets, so a search that misses them passes it by. Its shields lie within the sheets, and hide at one stroke what
 // would take thousands.
 
 #pragma once
 
-#include "drawing/patch.h"
+#include "drawing/shield.h"
 #include "geom/hull.h"
 
 struct pv_crowd {
     pv_hull hull;
     pv_slope front, back; // parallel
     double clearance;     // the greatest of its sheets'
-    pv_patches patches;
+    pv_shields shields;
     uint32_t primitive; // if all its sheets are of one that is flat, and otherwise UINT32_MAX
     uint32_t outer;     // the node of the least crowd around it, or PV_BRANCH
 };

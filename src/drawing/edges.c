@@ -2,6 +2,7 @@
 // and a face that the file repeats, or gives once for each side, counts once.
 
 #include "drawing/features.h"
+#include "scene/camera.h"
 
 enum { DEFAULT_CREASE = 35 };
 
@@ -143,17 +144,6 @@ static pv_layer layer_of(const pv_stage *stage, const edge_survey *survey, pv_ve
     return sharp && !survey->one_face ? PV_LAYER_CREASE : PV_LAYERS;
 }
 
-// A series, since maths libraries differ in the last bit.
-static double cosine_of(double degrees)
-{
-    double angle = degrees * (M_PI / 180);
-    double sum = 1;
-    for (int power = 30; power > 0; power -= 2) {
-        sum = 1 - sum * angle * angle / (power * (power - 1));
-    }
-    return sum;
-}
-
 // ---- Cracks
 //
 // CAD programs mesh each patch of a surface by itself, so its rim runs beside the next patch's without sharing corners.
@@ -250,7 +240,7 @@ bool pv_add_edge_lines(pv_pencil *pencil, const pv_edges *edges, size_t first, s
     const pv_stage *stage = pencil->stage;
     const pv_keyed *sides = edges->sides.items;
     // A prism whose angle is just the one asked for gets all its edges, however they were rounded.
-    double crease_cosine = cosine_of((stage->options.crease > 0 ? stage->options.crease : DEFAULT_CREASE) * 0.999);
+    double crease_cosine = pv_sine(90 - (stage->options.crease > 0 ? stage->options.crease : DEFAULT_CREASE) * 0.999);
     while (first > 0 && first < end && sides[first].key == sides[first - 1].key) {
         first++;
     }

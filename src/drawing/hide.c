@@ -79,7 +79,7 @@ static bool find_hidden(const pv_stage *stage, const pv_vec3 ends[2], pv_owners 
            narrow(range, behind[0], behind[1]);
 }
 
-// Covers what the crowd's patches hide, and sets `*settled` if that leaves its sheets nothing to add.
+// Covers what the crowd's shields hide, and sets `*settled` if that leaves its sheets nothing to add.
 static bool hide_behind_crowd(pv_pencil *pencil, const pv_vec3 ends[2], const pv_crowd *crowd, bool *settled)
 {
     const pv_stage *stage = pencil->stage;
@@ -88,12 +88,12 @@ static bool hide_behind_crowd(pv_pencil *pencil, const pv_vec3 ends[2], const pv
     tip = tip < 0.125 ? tip : 0;
     double open[2] = {fmax(pencil->cover.from, tip), fmin(pencil->cover.to, 1 - tip)};
     *settled = !narrow_to_crowd(stage, ends, crowd, GROWTH, 0, open);
-    for (const pv_patch *patch = crowd->patches.items; !*settled && patch < crowd->patches.items + crowd->patches.count;
-         patch++) {
+    for (const pv_shield *shield = crowd->shields.items;
+         !*settled && shield < crowd->shields.items + crowd->shields.count; shield++) {
         double range[2] = {0, 1};
-        bool hides = narrow_to_behind(range, ends, &patch->slope, patch->clearance);
-        for (int i = 0; hides && i < patch->count; i++) {
-            hides = narrow_to_edge(range, ends, pv_patch_edge(stage, patch, i), GROWTH);
+        bool hides = narrow_to_behind(range, ends, &shield->slope, shield->clearance);
+        for (int i = 0; hides && i < shield->count; i++) {
+            hides = narrow_to_edge(range, ends, pv_shield_edge(stage, shield, i), GROWTH);
         }
         if (hides && !pv_cover_stretch(&pencil->cover, range[0], range[1])) {
             return false;

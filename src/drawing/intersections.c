@@ -181,8 +181,8 @@ pv_status pv_list_crossings(pv_stage *stage, double done, pv_crossings *crossing
     }
     pv_status status = pv_stage_run(stage, job_count, list_for_job, &search, done, error);
     for (const pv_crossings *result = search.results; result < search.results + job_count; result++) {
-        for (size_t i = 0; status == PV_OK && i < result->count; i++) {
-            status = PV_PUSH(*crossings, result->items[i]) ? PV_OK : pv_fail_memory(error);
+        if (status == PV_OK && !PV_APPEND(*crossings, result->items, result->count)) {
+            status = pv_fail_memory(error);
         }
         free(result->items);
     }

@@ -101,10 +101,7 @@ static bool join_results(sketch *work, pv_segments *segments)
     bool done = true;
     for (size_t job = 0; work->results && job < work->first_jobs[SOURCES]; job++) {
         const pv_segments *result = &work->results[job];
-        done = done && PV_RESERVE(*segments, result->count);
-        for (size_t i = 0; done && i < result->count; i++) {
-            segments->items[segments->count++] = result->items[i];
-        }
+        done = done && PV_APPEND(*segments, result->items, result->count);
         free(result->items);
     }
     free(work->results);

@@ -136,15 +136,12 @@ static bool add_outline(job_result *result, pv_loops *loops, uint32_t facet)
         return true;
     }
     if (!pv_loops_join(loops, STRAIGHT) || !PV_RESERVE(result->ring_sizes, loops->ends.count) ||
-        !PV_RESERVE(result->points, loops->points.count)) {
+        !PV_APPEND(result->points, loops->points.items, loops->points.count)) {
         return false;
     }
     for (size_t i = 0; i < loops->ends.count; i++) {
         size_t start = i ? loops->ends.items[i - 1] : 0;
         result->ring_sizes.items[result->ring_sizes.count++] = (uint32_t)(loops->ends.items[i] - start);
-    }
-    for (size_t i = 0; i < loops->points.count; i++) {
-        result->points.items[result->points.count++] = loops->points.items[i];
     }
     return loops->ends.count == 0 || PV_PUSH(result->outlines, (outline){facet, (uint32_t)loops->ends.count});
 }

@@ -79,9 +79,9 @@ static pv_cut depth_cut(const pv_layout *own, const pv_slope *other, double erro
                     0};
 }
 
-// What a sheet or a patch hides is in front of all these cuts. Only those that cross the piece are listed.
+// What a sheet or a shield hides is in front of all these cuts. Only those that cross the piece are listed.
 typedef struct {
-    pv_cut items[PV_PATCH_CORNERS + 1];
+    pv_cut items[PV_SHIELD_CORNERS + 1];
     int count;
 } cut_list;
 
@@ -117,13 +117,13 @@ static bool find_sheet_cuts(const pv_stage *stage, const pv_clip_corner *corners
     return true;
 }
 
-static bool find_patch_cuts(const pv_stage *stage, const pv_clip_corner *corners, size_t count, const pv_layout *own,
-                            const pv_patch *patch, cut_list *cuts)
+static bool find_shield_cuts(const pv_stage *stage, const pv_clip_corner *corners, size_t count, const pv_layout *own,
+                             const pv_shield *shield, cut_list *cuts)
 {
     cuts->count = 0;
-    bool hides = !patch->translucent && add_cut(cuts, corners, count, depth_cut(own, &patch->slope, 0));
-    for (int i = 0; hides && i < patch->count; i++) {
-        hides = add_cut(cuts, corners, count, pv_patch_edge(stage, patch, i));
+    bool hides = !shield->translucent && add_cut(cuts, corners, count, depth_cut(own, &shield->slope, 0));
+    for (int i = 0; hides && i < shield->count; i++) {
+        hides = add_cut(cuts, corners, count, pv_shield_edge(stage, shield, i));
     }
     return hides;
 }
@@ -171,16 +171,16 @@ static outcome meet_sheet(pv_cutter *cutter, pv_piece *piece, const pv_box_node 
     return subtract(cutter, here, box, &cuts, *piece);
 }
 
-static outcome meet_patches(pv_cutter *cutter, pv_piece piece, const pv_box_node *box, const pv_layout *own,
-                            const pv_patches *patches)
+static outcome meet_shields(pv_cutter *cutter, pv_piece piece, const pv_box_node *box, const pv_layout *own,
+                            const pv_shields *shields)
 {
     outcome result = UNTOUCHED;
-    for (; result == UNTOUCHED && piece.patch < patches->count; piece.patch++) {
+    for (; result == UNTOUCHED && piece.shield < shields->count; piece.shield++) {
         cut_list cuts;
-        if (find_patch_cuts(cutter->stage, cutter->corners.items + piece.first, piece.count, own,
-                            &patches->items[piece.patch], &cuts)) {
+        if (find_shield_cuts(cutter->stage, cutter->corners.items + piece.first, piece.count, own,
+                             &shields->items[piece.shield], &cuts)) {
             pv_piece rest = piece;
-            rest.patch++;
+            rest.shield++;
             result = subtract(cutter, piece, box, &cuts, rest);
         }
     }
@@ -241,12 +241,12 @@ static outcome meet_crowd(pv_cutter *cutter, pv_piece *piece, const pv_box_node 
     } else if (piece->node != piece->inner && !pv_crowd_is_flat_with(stage, crowd, own->facet) &&
                pv_crowd_meets(stage, crowd, cutter->corners.items + piece->first, piece->count, 2 * own->error,
                               INFINITY)) {
-        result = meet_patches(cutter, *piece, box, own, &crowd->patches);
+        result = meet_shields(cutter, *piece, box, own, &crowd->shields);
         piece->node++;
     } else {
         piece->node = node->skip;
     }
-    piece->patch = 0;
+    piece->shield = 0;
     return result;
 }
 
@@ -257,7 +257,7 @@ static outcome meet_sheets(pv_cutter *cutter, pv_piece piece, const pv_layout *o
     while (result == UNTOUCHED && has_more(cutter->stage, &piece)) {
         uint32_t resumed = piece.node;
         const pv_box_node *node = find_node(cutter, &piece, &box, own);
-        piece.patch = piece.node == resumed ? piece.patch : 0;
+        piece.shield = piece.node == resumed ? piece.shield : 0;
         if (node && node->item < PV_FIRST_STOP) {
             result = meet_sheet(cutter, &piece, &box, own);
         } else if (node) {

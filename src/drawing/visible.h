@@ -10,7 +10,7 @@
 typedef struct {
     size_t first;
     uint32_t count, node;
-    int patch;      // the next to meet, if the node is a crowd's
+    int shield;     // the next to meet, if the node is a crowd's
     uint32_t end;   // of the crowd around its facet that it is walking, or of the tree
     uint32_t crowd; // that crowd's node, or PV_BRANCH
     uint32_t inner; // the crowd that it was in before, or PV_BRANCH

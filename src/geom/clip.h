@@ -47,8 +47,8 @@ static inline pv_side pv_side_of(const pv_clip_corner *corners, size_t count, co
 // Where the height is zero between two points whose heights differ in sign.
 static inline pv_vec3 pv_plane_crossing(pv_vec3 a, double a_height, pv_vec3 b, double b_height)
 {
-    bool a_first = a.x != b.x ? a.x < b.x : a.y != b.y ? a.y < b.y : a.z < b.z;
-    return a_first ? pv_lerp(a, b, a_height / (a_height - b_height)) : pv_lerp(b, a, b_height / (b_height - a_height));
+    return pv_vec3_precedes(a, b) ? pv_lerp(a, b, a_height / (a_height - b_height))
+                                  : pv_lerp(b, a, b_height / (b_height - a_height));
 }
 
 // Writes the part in front of the cut, and returns its number of corners. Rounding can make a polygon cross a plane

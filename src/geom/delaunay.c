@@ -3,6 +3,8 @@
 
 #include "geom/delaunay.h"
 
+#include "base/random.h"
+
 enum { FLIPS_AT_START = 4096, FLIPS_A_CHANGE = 16 };
 
 static pv_vec2 start_of(const pv_delaunay *mesh, uint32_t edge)
@@ -134,7 +136,7 @@ pv_delaunay_place pv_delaunay_locate(pv_delaunay *mesh, pv_vec2 point, uint32_t 
         int side = pv_orient2(start_of(mesh, edge), start_of(mesh, edge ^ 1), point);
         if (side < 0) {
             // Trying the other two sides in a fixed order could go round in circles.
-            edge = pv_delaunay_random(mesh) >> 31 ? pv_edge_next(mesh, edge ^ 1) : previous(mesh, edge ^ 1);
+            edge = pv_random(&mesh->seed) >> 31 ? pv_edge_next(mesh, edge ^ 1) : previous(mesh, edge ^ 1);
             place = (pv_delaunay_place){PV_AT_TRIANGLE, edge};
             passed = 0;
             continue;

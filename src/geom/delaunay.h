@@ -32,7 +32,7 @@ typedef struct {
     PV_ARRAY(pv_half_edge) edges;
     pv_index_list suspects, crossed, left, right;
     size_t flips_allowed;
-    uint64_t seed;
+    uint64_t seed; // the same after every reset
 } pv_delaunay;
 
 // A vertex, an edge, or the triangle on the left of an edge.
@@ -57,13 +57,6 @@ pv_delaunay_place pv_delaunay_connect(pv_delaunay *mesh, uint32_t a, uint32_t b)
 
 // Improves the triangles that `connect` made.
 bool pv_delaunay_relax(pv_delaunay *mesh);
-
-// The same numbers after every reset.
-static inline uint32_t pv_delaunay_random(pv_delaunay *mesh)
-{
-    mesh->seed = mesh->seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(mesh->seed >> 32);
-}
 
 static inline uint32_t *pv_edge_tag(const pv_delaunay *mesh, uint32_t edge)
 {

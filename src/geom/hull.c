@@ -6,14 +6,9 @@
 
 enum { MOST_POINTS = 2 * PV_HULL_CORNERS };
 
-static bool precedes(pv_vec2 a, pv_vec2 b)
-{
-    return a.x != b.x ? a.x < b.x : a.y < b.y;
-}
-
 static void insert_in_order(pv_vec2 *points, int count, pv_vec2 point)
 {
-    for (; count > 0 && precedes(point, points[count - 1]); count--) {
+    for (; count > 0 && pv_vec2_precedes(point, points[count - 1]); count--) {
         points[count] = points[count - 1];
     }
     points[count] = point;

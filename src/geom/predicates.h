@@ -32,6 +32,12 @@ static inline bool pv_vec2_equal(pv_vec2 a, pv_vec2 b)
     return a.x == b.x && a.y == b.y;
 }
 
+// By x, and then y.
+static inline bool pv_vec2_precedes(pv_vec2 a, pv_vec2 b)
+{
+    return a.x < b.x || (a.x == b.x && a.y < b.y);
+}
+
 // The other two coordinates, in the order that keeps a turn about `axis` anticlockwise.
 static inline pv_vec2 pv_drop_axis(const pv_vec3 *point, int axis)
 {
@@ -55,6 +61,9 @@ static inline int pv_orient2(pv_vec2 a, pv_vec2 b, pv_vec2 c)
     }
     return pv_sign(pv_cross2_exact(b, a, c, a));
 }
+
+// The same for all finite doubles, and without the filter.
+int pv_orient2_any(pv_vec2 a, pv_vec2 b, pv_vec2 c);
 
 // The cross product of b - a and c - a in plain arithmetic. True when it is finite and right to 2^-38 of its length.
 static inline bool pv_triangle_normal_quick(const pv_vec3 *a, const pv_vec3 *b, const pv_vec3 *c, pv_vec3 *normal)

@@ -5,18 +5,13 @@
 
 #include "geom/bounds.h"
 
-static bool lies_before(const pv_vec3 *a, const pv_vec3 *b)
-{
-    return a->x != b->x ? a->x < b->x : a->y != b->y ? a->y < b->y : a->z < b->z;
-}
-
 static const pv_vec3 *farthest_from(const pv_vec3 *points, size_t count, const pv_vec3 *from)
 {
     const pv_vec3 *farthest = from;
     double most = 0;
     for (const pv_vec3 *point = points; point < points + count; point++) {
         double distance = pv_sum_norm(pv_sub(*point, *from));
-        if (distance > most || (distance == most && lies_before(point, farthest))) {
+        if (distance > most || (distance == most && pv_vec3_precedes(*point, *farthest))) {
             most = distance;
             farthest = point;
         }
@@ -30,7 +25,7 @@ static pv_vec3 spanning_normal(const pv_vec3 *points, size_t count)
 {
     const pv_vec3 *least = points;
     for (const pv_vec3 *point = points; point < points + count; point++) {
-        least = lies_before(point, least) ? point : least;
+        least = pv_vec3_precedes(*point, *least) ? point : least;
     }
     const pv_vec3 *a = farthest_from(points, count, least);
     const pv_vec3 *b = farthest_from(points, count, a);
@@ -40,7 +35,7 @@ static pv_vec3 spanning_normal(const pv_vec3 *points, size_t count)
         if (c != a && c != b) {
             pv_vec3 normal = pv_triangle_normal(a, b, c);
             double gain = pv_sum_norm(normal) - pv_sum_norm(best);
-            if (gain > 0 || (gain == 0 && lies_before(c, third))) {
+            if (gain > 0 || (gain == 0 && pv_vec3_precedes(*c, *third))) {
                 best = normal;
                 third = c;
             }
@@ -98,11 +93,6 @@ pv_fit pv_fit_plane(const pv_vec3 *points, size_t outer_count, size_t count, pv_
     return PV_FIT_NOT_PLANAR;
 }
 
-static bool precedes(pv_vec2 a, pv_vec2 b)
-{
-    return a.x < b.x || (a.x == b.x && a.y < b.y);
-}
-
 bool pv_ring_is_convex(const pv_vec2 *points, size_t count)
 {
     pv_vec2 a = points[count - 2];
@@ -112,7 +102,7 @@ bool pv_ring_is_convex(const pv_vec2 *points, size_t count)
     for (size_t i = 0; i < count; i++) {
         pv_vec2 c = points[i];
         int turn = pv_orient2(a, b, c);
-        reversals += precedes(a, b) != precedes(b, c);
+        reversals += pv_vec2_precedes(a, b) != pv_vec2_precedes(b, c);
         if (turn * way < 0 || pv_vec2_equal(b, c)) {
             return false;
         }

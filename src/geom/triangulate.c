@@ -5,6 +5,7 @@
 #include "geom/triangulate.h"
 
 #include "base/error.h"
+#include "base/random.h"
 #include "geom/crossing.h"
 
 #include <string.h>
@@ -24,27 +25,20 @@ static uint32_t corner_after(const pv_flat_face *face, uint32_t ring, uint32_t c
 
 // ---- Corners
 
-static int compare_corners(const void *first, const void *second)
-{
-    const pv_sorted_corner *a = first;
-    const pv_sorted_corner *b = second;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : (a->corner > b->corner) - (a->corner < b->corner);
-}
-
 // Random rounds that double in size, each along a Z curve so that walks are short (Amenta, Choi and Rote 2003).
-static void sort_corners(pv_triangulation *result, const pv_flat_face *face, pv_vec2 low, pv_vec2 high)
+static bool sort_corners(pv_triangulation *result, const pv_flat_face *face, pv_vec2 low, pv_vec2 high)
 {
     double size = fmax(fmax(high.x - low.x, high.y - low.y), 0x1p-300);
     for (uint32_t i = 0; i < corner_count(face); i++) {
         uint64_t x = (uint64_t)((face->points[i].x - low.x) / size * 0x1p28);
         uint64_t y = (uint64_t)((face->points[i].y - low.y) / size * 0x1p28);
-        uint64_t key = 31 - (uint64_t)__builtin_clz(pv_delaunay_random(&result->mesh) | 1);
+        uint64_t key = 31 - (uint64_t)__builtin_clz(pv_random(&result->mesh.seed) | 1);
         for (int bit = 28; bit >= 0; bit--) {
             key = key << 2 | (x >> bit & 1) << 1 | (y >> bit & 1);
         }
         result->order.items[i].key = key;
     }
-    qsort(result->order.items, corner_count(face), sizeof(pv_sorted_corner), compare_corners);
+    return pv_sort_keyed(&result->order);
 }
 
 // Hands the pieces on an edge back to those pending, and so frees the edge.
@@ -90,18 +84,17 @@ static bool add_corners(pv_triangulation *result, const pv_flat_face *face)
         pv_vec2 point = face->points[i];
         low = (pv_vec2){fmin(low.x, point.x), fmin(low.y, point.y)};
         high = (pv_vec2){fmax(high.x, point.x), fmax(high.y, point.y)};
-        result->order.items[i].corner = i;
+        result->order.items[i].value = i;
     }
-    if (!pv_delaunay_reset(&result->mesh, low, high)) {
+    result->order.count = count;
+    if (!pv_delaunay_reset(&result->mesh, low, high) ||
+        (count > FEW_CORNERS && !sort_corners(result, face, low, high))) {
         return false;
-    }
-    if (count > FEW_CORNERS) {
-        sort_corners(result, face, low, high);
     }
     pv_edge_piece *pieces = result->pieces.items;
     uint32_t vertex = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t corner = result->order.items[i].corner;
+        uint32_t corner = (uint32_t)result->order.items[i].value;
         if (!add_point(result, face->points[corner], corner, &vertex)) {
             return false;
         }
@@ -255,7 +248,7 @@ static pv_status add_edges(pv_triangulation *result, const pv_flat_face *face)
         return PV_ERROR_MEMORY;
     }
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t other = (uint32_t)((uint64_t)pv_delaunay_random(&result->mesh) * (i + 1) >> 32);
+        uint32_t other = pv_random_below(&result->mesh.seed, i + 1);
         result->pending.items[i] = other < i ? result->pending.items[other] : i;
         result->pending.items[other] = i;
     }
@@ -392,7 +385,7 @@ static bool sew_edge(pv_triangulation *result, const pv_flat_face *face, uint32_
 pv_status pv_triangulate(pv_triangulation *result, const pv_flat_face *face)
 {
     result->triangles.count = result->seams.count = result->crossings.count = 0;
-    result->pieces.count = result->vertex_corners.count = result->pending.count = 0;
+    result->order.count = result->pieces.count = result->vertex_corners.count = result->pending.count = 0;
     result->crosses_itself = false;
     pv_status status = add_corners(result, face) ? add_edges(result, face) : PV_ERROR_MEMORY;
     if (status) {

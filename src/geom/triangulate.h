@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "base/sort.h"
 #include "geom/delaunay.h"
 #include "polyvis.h"
 
@@ -34,11 +35,6 @@ typedef struct {
     int winding, least, most;
 } pv_ring_winding;
 
-typedef struct {
-    uint64_t key;
-    uint32_t corner;
-} pv_sorted_corner;
-
 // Starts zeroed, and keeps its memory from one face to the next.
 typedef struct {
     PV_ARRAY(pv_face_triangle) triangles; // anticlockwise
@@ -49,7 +45,7 @@ typedef struct {
     bool crosses_itself; // some ring does
 
     pv_delaunay mesh;
-    PV_ARRAY(pv_sorted_corner) order;
+    pv_keyed_list order; // of the corners
     PV_ARRAY(pv_edge_piece) pieces;
     PV_ARRAY(pv_ring_winding) windings;
     PV_ARRAY(uint8_t) sides;

@@ -91,6 +91,12 @@ static inline bool pv_vec3_equal(pv_vec3 a, pv_vec3 b)
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
+// By x, then y, and then z.
+static inline bool pv_vec3_precedes(pv_vec3 a, pv_vec3 b)
+{
+    return a.x != b.x ? a.x < b.x : a.y != b.y ? a.y < b.y : a.z < b.z;
+}
+
 static inline bool pv_vec3_is_finite(pv_vec3 a)
 {
     return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);

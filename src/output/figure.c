@@ -86,18 +86,15 @@ static bool add_fill(layout *work, pv_fill fill)
 {
     pv_figure *figure = work->figure;
     const pv_loops *loops = &work->loops;
-    if (!pv_loops_join(&work->loops, 0) || !PV_RESERVE(figure->points, loops->points.count) ||
-        !PV_RESERVE(figure->run_starts, loops->ends.count)) {
+    if (!pv_loops_join(&work->loops, 0) || !PV_RESERVE(figure->run_starts, loops->ends.count)) {
         return false;
     }
     fill.path = (pv_path){figure->run_starts.count - 1, figure->run_starts.count - 1 + loops->ends.count};
     for (size_t i = 0; i < loops->ends.count; i++) {
         figure->run_starts.items[figure->run_starts.count++] = figure->points.count + loops->ends.items[i];
     }
-    for (size_t i = 0; i < loops->points.count; i++) {
-        figure->points.items[figure->points.count++] = loops->points.items[i];
-    }
-    return loops->ends.count == 0 || PV_PUSH(figure->fills, fill);
+    return loops->ends.count == 0 ||
+           (PV_APPEND(figure->points, loops->points.items, loops->points.count) && PV_PUSH(figure->fills, fill));
 }
 
 // Sorts the first `count` polygons by object, group and colour.

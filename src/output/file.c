@@ -25,8 +25,9 @@ static pv_status fail_to_write(const pv_output *file, pv_error *error)
     if (errno == ENOMEM) {
         return pv_fail_memory(error);
     }
+    char text[128];
     return pv_fail(error, PV_ERROR_IO, "%s: cannot write: %s",
-                   is_standard_output(file) ? "standard output" : file->path, strerror(errno));
+                   is_standard_output(file) ? "standard output" : file->path, strerror_r(errno, text, sizeof text));
 }
 
 static const char *name_in_folder(const char *path)

@@ -1,5 +1,7 @@
 #include "output/markup.h"
 
+#include "base/shortest.h"
+
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -12,12 +14,7 @@ enum { REPLACEMENT = 0xfffd };
 
 void pv_put_bytes(pv_markup *text, const void *bytes, size_t size)
 {
-    if (!PV_RESERVE(text->bytes, size)) {
-        text->failed = true;
-    } else if (size > 0) {
-        memcpy(text->bytes.items + text->bytes.count, bytes, size);
-        text->bytes.count += size;
-    }
+    text->failed |= !PV_APPEND(text->bytes, bytes, size);
 }
 
 void pv_put(pv_markup *text, const char *string)
@@ -27,17 +24,8 @@ void pv_put(pv_markup *text, const char *string)
 
 void pv_put_integer(pv_markup *text, int64_t value)
 {
-    char digits[20];
-    size_t start = sizeof digits;
-    uint64_t left = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do {
-        digits[--start] = (char)('0' + left % 10);
-        left /= 10;
-    } while (left > 0);
-    if (value < 0) {
-        digits[--start] = '-';
-    }
-    pv_put_bytes(text, digits + start, sizeof digits - start);
+    char digits[PV_SHORTEST_ROOM];
+    pv_put_bytes(text, digits, (size_t)(pv_write_integer(digits, value) - digits));
 }
 
 void pv_put_format(pv_markup *text, const char *format, ...)

@@ -1,55 +1,55 @@
-#include "drawing/patch.h"
+#include "drawing/shield.h"
 
 #include <string.h>
 
-// Patches that share less of their size than this would merge into a shape that covers little.
+// Shields that share less of their size than this would merge into a shape that covers little.
 static const double LEAST_JOINT = 0.25;
 
 // In a stack of plates the farthest is kept, since it leaves the others nothing to hide of those behind.
 static const double NEARER_WORTH = 0.75;
 
-enum { MOST_CORNERS = 2 * PV_PATCH_CORNERS, MOST_PATCHES = 2 * PV_PATCHES };
+enum { MOST_CORNERS = 2 * PV_SHIELD_CORNERS, MOST_SHIELDS = 2 * PV_SHIELDS };
 
 static double span(pv_vec2 a, pv_vec2 b)
 {
     return fabs(a.x - b.x) + fabs(a.y - b.y);
 }
 
-static double size_of(const pv_patch *patch)
+static double size_of(const pv_shield *shield)
 {
     double size = 0;
-    for (int i = 0, before = patch->count - 1; i < patch->count; before = i++) {
-        size += span(patch->corners[before], patch->corners[i]) / 2;
+    for (int i = 0, before = shield->count - 1; i < shield->count; before = i++) {
+        size += span(shield->corners[before], shield->corners[i]) / 2;
     }
     return size;
 }
 
-pv_patch pv_patch_of(const pv_stage *stage, const pv_sheet *sheet)
+pv_shield pv_shield_of(const pv_stage *stage, const pv_sheet *sheet)
 {
     const pv_vec2 *at = sheet->corners;
-    pv_patch patch = {.corners = {at[0], at[1], at[2]},
-                      .count = 3,
-                      .translucent = pv_stage_is_translucent(stage, sheet->layout.facet),
-                      .slope = sheet->layout.slope,
-                      .clearance = pv_sheet_clearance(stage, sheet),
-                      .area = pv_cross2(at[1], at[0], at[2], at[0])};
-    patch.slope.base -= 2 * sheet->layout.error;
-    patch.size = size_of(&patch);
-    return patch;
+    pv_shield shield = {.corners = {at[0], at[1], at[2]},
+                        .count = 3,
+                        .translucent = pv_stage_is_translucent(stage, sheet->layout.facet),
+                        .slope = sheet->layout.slope,
+                        .clearance = pv_sheet_clearance(stage, sheet),
+                        .area = pv_cross2(at[1], at[0], at[2], at[0])};
+    shield.slope.base -= 2 * sheet->layout.error;
+    shield.size = size_of(&shield);
+    return shield;
 }
 
 // ---- Merging
 
-// An edge that two patches have, one each way, by the corner where it ends in each.
+// An edge that two shields have, one each way, by the corner where it ends in each.
 typedef struct {
-    int patches[2], corners[2];
+    int shields[2], corners[2];
     double length;
 } joint;
 
-static void find_longer_joint(const pv_patch *all, int first, int second, joint *best)
+static void find_longer_joint(const pv_shield *all, int first, int second, joint *best)
 {
-    const pv_patch *a = &all[first];
-    const pv_patch *b = &all[second];
+    const pv_shield *a = &all[first];
+    const pv_shield *b = &all[second];
     for (int i = 0, from = a->count - 1; i < a->count && a->translucent == b->translucent; from = i++) {
         double length = span(a->corners[from], a->corners[i]);
         if (a->strays[i] > 0 || length <= best->length || length < LEAST_JOINT * a->size ||
@@ -90,32 +90,32 @@ static void drop_corner(pv_vec2 *corners, double *strays, int count)
     memmove(strays + dropped, strays + dropped + 1, (size_t)(count - 1 - dropped) * sizeof *strays);
 }
 
-// Moves `slope` back until it is behind the patch.
-static void put_behind(pv_slope *slope, const pv_patch *patch)
+// Moves `slope` back until it is behind the shield.
+static void put_behind(pv_slope *slope, const pv_shield *shield)
 {
-    pv_slope apart = {patch->slope.dx - slope->dx, patch->slope.dy - slope->dy, patch->slope.base};
+    pv_slope apart = {shield->slope.dx - slope->dx, shield->slope.dy - slope->dy, shield->slope.base};
     double tilt = fabs(apart.dx) + fabs(apart.dy);
-    for (int i = 0, before = patch->count - 1; i < patch->count; before = i++) {
-        double ends[2] = {pv_slope_at(&apart, pv_on_page(patch->corners[before])),
-                          pv_slope_at(&apart, pv_on_page(patch->corners[i]))};
-        double base = ends[ends[1] < ends[0]] - tilt * patch->strays[i];
+    for (int i = 0, before = shield->count - 1; i < shield->count; before = i++) {
+        double ends[2] = {pv_slope_at(&apart, pv_on_page(shield->corners[before])),
+                          pv_slope_at(&apart, pv_on_page(shield->corners[i]))};
+        double base = ends[ends[1] < ends[0]] - tilt * shield->strays[i];
         slope->base = base < slope->base ? base : slope->base;
     }
 }
 
-static pv_patch merge(const pv_patch *all, joint shared)
+static pv_shield merge(const pv_shield *all, joint shared)
 {
-    const pv_patch *a = &all[shared.patches[0]];
-    const pv_patch *b = &all[shared.patches[1]];
-    pv_patch merged = {.translucent = a->translucent,
-                       .slope = pv_slope_between(a->slope, b->slope, b->area / (a->area + b->area)),
-                       .clearance = a->clearance > b->clearance ? a->clearance : b->clearance,
-                       .area = a->area + b->area};
+    const pv_shield *a = &all[shared.shields[0]];
+    const pv_shield *b = &all[shared.shields[1]];
+    pv_shield merged = {.translucent = a->translucent,
+                        .slope = pv_slope_between(a->slope, b->slope, b->area / (a->area + b->area)),
+                        .clearance = a->clearance > b->clearance ? a->clearance : b->clearance,
+                        .area = a->area + b->area};
     merged.slope.base = INFINITY;
     pv_vec2 corners[MOST_CORNERS] = {0};
     double strays[MOST_CORNERS] = {0};
     for (int side = 0; side < 2; side++) {
-        const pv_patch *part = side ? b : a;
+        const pv_shield *part = side ? b : a;
         put_behind(&merged.slope, part);
         for (int step = 1; step < part->count; step++) {
             int corner = (shared.corners[side] + step) % part->count;
@@ -123,7 +123,7 @@ static pv_patch merge(const pv_patch *all, joint shared)
             strays[merged.count++] = part->strays[corner];
         }
     }
-    for (; merged.count > PV_PATCH_CORNERS; merged.count--) {
+    for (; merged.count > PV_SHIELD_CORNERS; merged.count--) {
         drop_corner(corners, strays, merged.count);
     }
     memcpy(merged.corners, corners, (size_t)merged.count * sizeof *corners);
@@ -132,13 +132,13 @@ static pv_patch merge(const pv_patch *all, joint shared)
     return merged;
 }
 
-void pv_patches_add(pv_patches *patches, const pv_patches *further)
+void pv_shields_add(pv_shields *shields, const pv_shields *further)
 {
-    pv_patch all[MOST_PATCHES] = {0};
-    double worths[MOST_PATCHES] = {0};
-    int count = patches->count + further->count;
+    pv_shield all[MOST_SHIELDS] = {0};
+    double worths[MOST_SHIELDS] = {0};
+    int count = shields->count + further->count;
     for (int i = 0; i < count; i++) {
-        all[i] = i < further->count ? further->items[i] : patches->items[i - further->count];
+        all[i] = i < further->count ? further->items[i] : shields->items[i - further->count];
         worths[i] = all[i].area * (i < further->count ? 1 : NEARER_WORTH);
     }
     for (;;) {
@@ -151,17 +151,17 @@ void pv_patches_add(pv_patches *patches, const pv_patches *further)
         if (best.length == 0) {
             break;
         }
-        all[best.patches[0]] = merge(all, best);
-        worths[best.patches[0]] += worths[best.patches[1]];
-        all[best.patches[1]] = all[--count];
-        worths[best.patches[1]] = worths[count];
+        all[best.shields[0]] = merge(all, best);
+        worths[best.shields[0]] += worths[best.shields[1]];
+        all[best.shields[1]] = all[--count];
+        worths[best.shields[1]] = worths[count];
     }
-    for (patches->count = 0; patches->count < count && patches->count < PV_PATCHES; patches->count++) {
+    for (shields->count = 0; shields->count < count && shields->count < PV_SHIELDS; shields->count++) {
         int best = 0;
         for (int i = 1; i < count; i++) {
             best = worths[i] > worths[best] ? i : best;
         }
-        patches->items[patches->count] = all[best];
+        shields->items[shields->count] = all[best];
         worths[best] = -1;
     }
 }
