@@ -63,11 +63,17 @@ def race_scanline(model: Model, size: Size, samples: int, inside: bool = False) 
     return race_frames(scene, camera_for(scene, size, inside), samples)
 
 
-def race_textured(size: Size, samples: int) -> Job:
+def race_shading(kind: str, samples: int) -> Job:
+    """What is worked out at every pixel, from close by. llvmpipe gets the texture, and the rest at each vertex."""
     vertices, faces = inputs.knot_arrays(10_000)
     texture = np.random.default_rng(0).integers(0, 256, (1024, 1024, 3), np.uint8)
-    scene = pv.Scene(vertices, faces, texture=texture, vertex_uvs=vertices[:, :2])
-    return race_frames(scene, pv.Camera.fit(scene, size=size), samples, texture)
+    extras = {
+        "texture": {"texture": texture, "vertex_uvs": vertices[:, :2]},
+        "smooth": {"vertex_normals": vertices},
+        "point light": {"lights": pv.Light((1, 2, 3))},
+    }[kind]
+    scene = pv.Scene(vertices, faces, **extras)
+    return race_frames(scene, pv.Camera((0.4, 0.2, 1.5), (0, 0, 0), size=HD), samples, extras.get("texture"))
 
 
 def to_png(model: Model, size: Size, **options: object) -> Job:
@@ -109,8 +115,8 @@ def cases() -> Iterator[Case]:
     yield from scanline_cases("scan line inside", rooms or usual, SIZES[1:], inside=True)
     yield from scanline_cases("scan line odd", [*odd, *named(inputs.real("city/delft.*", "city/vienna.*"))], (HD,))
     yield from scanline_cases("scan line odd", sized(knot, (100, 100_000)), ((64, 64),))
-    for samples in (1, 4):
-        yield Case("scan line odd", f"1920x1080x{samples}, texture", 0, partial(race_textured, HD, samples))
+    for kind, samples in itertools.product(("texture", "smooth", "point light"), (1, 4)):
+        yield Case("scan line odd", f"1920x1080x{samples}, {kind}", 0, partial(race_shading, kind, samples))
 
     for name, _, model in named(inputs.real(*(f"spd/{name}.nff" for name in SPD))):
         yield Case("tracer", name, 0, partial(race_tracer, model, 1024))
