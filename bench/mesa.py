@@ -18,20 +18,24 @@ class Stage:
 
     def __init__(self, scene: pv.Scene, camera: pv.Camera, flat: bool = False) -> None:
         self.gl = ctypes.CDLL(str(BUILD / "bench/mesa/libbench_mesa.so"))
-        self.gl.llvmpipe_start.restype = self.gl.gl2ps_draw.restype = ctypes.c_bool
+        self.gl.llvmpipe_start.restype = self.gl.llvmpipe_light_pixels.restype = self.gl.gl2ps_draw.restype = (
+            ctypes.c_bool
+        )
         self.size = camera.size
         self.triangles = self.gl.mesa_stage(scene._handle, ctypes.byref(camera._struct), flat)
         if self.triangles < 0:
             sys.exit("Mesa could not start")
-        self.samples = 0
+        self.samples, self.by_pixel = 0, False
 
     def texture(self, pixels: np.ndarray) -> None:
         self.gl.llvmpipe_texture(pixels.ctypes, len(pixels))
 
-    def llvmpipe(self, samples: int) -> None:
+    def llvmpipe(self, samples: int, by_pixel: bool = False) -> None:
         if samples != self.samples and not self.gl.llvmpipe_start(*self.size, samples):
             sys.exit("llvmpipe could not make its buffers")
-        self.samples = samples
+        if by_pixel != self.by_pixel and not self.gl.llvmpipe_light_pixels(by_pixel):
+            sys.exit("llvmpipe could not compile its shaders")
+        self.samples, self.by_pixel = samples, by_pixel
         self.gl.llvmpipe_draw(self.triangles, *self.size, samples)
 
     def coverage(self) -> float:

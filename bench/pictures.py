@@ -35,13 +35,10 @@ def camera_for(scene: pv.Scene, size: Size, inside: bool) -> pv.Camera:
     return pv.Camera.fit(scene, size=size, eye=eye, target=eye + np.array([1, -0.1, 0.3]), fov=70)
 
 
-def race_frames(scene: pv.Scene, camera: pv.Camera, samples: int, texture: np.ndarray | None = None) -> Job:
+def race_frames(scene: pv.Scene, camera: pv.Camera, samples: int, stage: Stage) -> Job:
     """Lit colour and depth with no culling, into images that are kept between frames, as llvmpipe's are."""
     color, depth = np.ones((*camera.size[::-1], 4), np.uint8), np.ones(camera.size[::-1], np.float32)
     image = pv_image(*camera.size, color.ctypes.data, depth.ctypes.data)
-    stage = Stage(scene, camera)
-    if texture is not None:
-        stage.texture(texture)
 
     def draw(threads: int) -> np.ndarray:
         options = render_options({"method": "scanline", "samples": samples, "threads": threads})
@@ -60,11 +57,12 @@ def race_frames(scene: pv.Scene, camera: pv.Camera, samples: int, texture: np.nd
 
 def race_scanline(model: Model, size: Size, samples: int, inside: bool = False) -> Job:
     scene = pv.load(model())
-    return race_frames(scene, camera_for(scene, size, inside), samples)
+    camera = camera_for(scene, size, inside)
+    return race_frames(scene, camera, samples, Stage(scene, camera))
 
 
 def race_shading(kind: str, samples: int) -> Job:
-    """What is worked out at every pixel, from close by. llvmpipe gets the texture, and the rest at each vertex."""
+    """What is worked out at every pixel, from close by. llvmpipe lights vertices, unless it says otherwise."""
     vertices, faces = inputs.knot_arrays(10_000)
     texture = np.random.default_rng(0).integers(0, 256, (1024, 1024, 3), np.uint8)
     extras = {
@@ -73,7 +71,14 @@ def race_shading(kind: str, samples: int) -> Job:
         "point light": {"lights": pv.Light((1, 2, 3))},
     }[kind]
     scene = pv.Scene(vertices, faces, **extras)
-    return race_frames(scene, pv.Camera((0.4, 0.2, 1.5), (0, 0, 0), size=HD), samples, extras.get("texture"))
+    camera = pv.Camera((0.4, 0.2, 1.5), (0, 0, 0), size=HD)
+    stage = Stage(scene, camera)
+    job = race_frames(scene, camera, samples, stage)
+    if kind == "texture":
+        stage.texture(texture)
+    elif kind == "smooth":
+        job.peers["llvmpipe by pixel"] = partial(stage.llvmpipe, samples, by_pixel=True)
+    return job
 
 
 def to_png(model: Model, size: Size, **options: object) -> Job:

@@ -119,9 +119,11 @@ static void assert_part_of(const image *part, const image *whole, pv_rectangle r
 }
 
 // Large flat faces under the default lamps, with highlights from none to sharp, and one face brighter than white.
+// With an odd seed they have normals or colours at their corners, which some faces' corners share.
 static pv_scene *flat_jumble(uint64_t seed)
 {
     static const float exponents[] = {0, 1, 2, 12, 28, 90, 400, 5000};
+    bool has_extras = seed % 2;
     pv_builder *builder = pv_builder_create(NULL);
     for (int i = 0; i < 24; i++) {
         float gray = i == 0 ? 3 : (float)random_between(&seed, 0, i % 3 ? 0.8 : 0.02);
@@ -133,6 +135,10 @@ static pv_scene *flat_jumble(uint64_t seed)
                         .indices = (int32_t[]){0, 1, 2},
                         .index_count = 3,
                         .face_count = 1};
+        pv_vec3 extras[3] = {pv_add(random_point(&seed, 0.4), pv_vec3_make(0.5, 0.5, 0.5))};
+        extras[1] = extras[0];
+        extras[2] = i % 3 ? extras[0] : pv_vec3_make(1, 0, 0.2);
+        *(i % 2 ? &mesh.vertex_normals : &mesh.vertex_colors) = (pv_reals){.data = has_extras ? extras : NULL};
         assert_int_equal(pv_builder_add_material(builder, &material, &mesh.material, NULL), PV_OK);
         assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
     }

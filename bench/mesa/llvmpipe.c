@@ -37,6 +37,41 @@ void llvmpipe_texture(const uint8_t *pixels, int side)
     glEnable(GL_TEXTURE_2D);
 }
 
+static const char *const SOURCES[2] = {
+    "varying vec3 normal, point;"
+    "void main() {"
+    "    normal = gl_NormalMatrix * gl_Normal;"
+    "    point = vec3(gl_ModelViewMatrix * gl_Vertex);"
+    "    gl_Position = ftransform();"
+    "}",
+    "varying vec3 normal, point;"
+    "void main() {"
+    "    vec3 unit = normalize(normal), mirrored = reflect(normalize(point), unit), light = vec3(0.05);"
+    "    for (int i = 0; i < 3; i++) {"
+    "        vec3 towards = gl_LightSource[i].position.xyz;"
+    "        light += gl_LightSource[i].diffuse.rgb * (gl_FrontMaterial.diffuse.rgb * max(dot(unit, towards), 0.0) +"
+    "                                                  0.16 * pow(max(dot(mirrored, towards), 0.0), 28.0));"
+    "    }"
+    "    gl_FragColor = vec4(pow(light, vec3(1.0 / 2.2)), 1.0);"
+    "}"};
+
+bool llvmpipe_light_pixels(bool wanted)
+{
+    static GLuint program;
+    if (!program) {
+        program = glCreateProgram();
+        for (int i = 0; i < 2; i++) {
+            GLuint shader = glCreateShader(i ? GL_FRAGMENT_SHADER : GL_VERTEX_SHADER);
+            glShaderSource(shader, 1, &SOURCES[i], NULL);
+            glCompileShader(shader);
+            glAttachShader(program, shader);
+        }
+        glLinkProgram(program);
+    }
+    glUseProgram(wanted ? program : 0);
+    return glGetError() == GL_NO_ERROR;
+}
+
 void llvmpipe_draw(int triangles, int width, int height, int samples)
 {
     glBindFramebufferEXT(GL_FRAMEBUFFER, samples);

@@ -18,6 +18,9 @@ PV_API bool llvmpipe_start(int width, int height, int samples);
 // Projects a square RGB picture along z, once for each local unit, with trilinear filtering.
 PV_API void llvmpipe_texture(const uint8_t *pixels, int side);
 
+// Works out three lights with highlights, and the sRGB curve, at each pixel, as polyvis does.
+PV_API bool llvmpipe_light_pixels(bool wanted);
+
 // Draws a frame, resolves its colour if it has several samples, and waits for it. Nothing is read back.
 PV_API void llvmpipe_draw(int triangles, int width, int height, int samples);
 PV_API void llvmpipe_read(int width, int height, uint8_t *color);

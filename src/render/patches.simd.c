@@ -5,11 +5,39 @@
 
 enum { LAST_COLUMN = PV_BLOCK_COLUMNS - 1, LAST_ROW = PV_BAND_ROWS - 1 };
 
+static bool agree(const pv_float4 *table, const uint32_t index[3])
+{
+    vquad_int corners[3];
+    for (int i = 0; i < 3; i++) {
+        memcpy(&corners[i], &table[index[i]], sizeof *corners);
+    }
+    vquad_int differences = (corners[0] ^ corners[1]) | (corners[0] ^ corners[2]);
+    return !(differences[0] | differences[1] | differences[2] | differences[3]);
+}
+
+// Whether it has one normal and one colour all over.
+static bool is_even(const pv_scene *scene, int32_t primitive)
+{
+    const uint32_t *vertex = scene->primitives[primitive].vertex;
+    if (vertex[2] == PV_QUADRIC_MARK || (scene->mappings && scene->mappings[primitive].texture)) {
+        return false;
+    }
+    if (vertex[2] == PV_POLYGON_MARK) {
+        return !scene->polygons[vertex[0]].varies;
+    }
+    return (!scene->normals || agree(scene->normals, scene->triangle_normals[primitive].vertex)) &&
+           (!scene->vertex_colors || agree(scene->vertex_colors, vertex));
+}
+
 // Appends the block's patches to the `*count` entries so far, unless it is rough.
 PV_INLINE pv_block_kind list_patches(uint32_t *primitives, uint32_t *count, pv_tile *tile, int block, int layers)
 {
     const pv_samples *first = pv_tile_column(tile, block * PV_BLOCK_COLUMNS);
     const size_t stride = (size_t)tile->tiling->layer_count;
+    const pv_scene *uneven = tile->tiling->needs_points ? tile->tiling->frame->scene : NULL;
+    if (uneven && first->primitives[0] >= 0 && !is_even(uneven, first->primitives[0])) {
+        return PV_BLOCK_ROUGH;
+    }
     vint differences = {0};
     for (size_t column = 0; column < PV_BLOCK_COLUMNS; column++) {
         for (int layer = 0; layer < layers; layer++) {
@@ -30,7 +58,7 @@ PV_INLINE pv_block_kind list_patches(uint32_t *primitives, uint32_t *count, pv_t
                     known |= vi_equal(vi_load(seen), vi_set(found[i]));
                 }
                 for (uint32_t unknown = v_bits(known) ^ PV_ALL_LANES; unknown; found_count++) {
-                    if (found_count == PV_MOST_PATCHES) {
+                    if (found_count == PV_MOST_PATCHES || (uneven && !is_even(uneven, seen[__builtin_ctz(unknown)]))) {
                         return PV_BLOCK_ROUGH;
                     }
                     found[found_count] = seen[__builtin_ctz(unknown)];

@@ -49,11 +49,13 @@ bool pv_tiling_prepare(pv_tiling *tiling, const pv_frame *frame)
     if (!pv_shading_prepare(&tiling->shading, frame)) {
         return false;
     }
-    tiling->needs_points = scene->quadric_count || scene->normals || scene->vertex_colors || scene->mappings;
+    bool near_lamps = false;
     for (uint32_t i = 0; i < tiling->shading.lamp_count; i++) {
-        tiling->needs_points |= !tiling->shading.lamps[i].directional;
+        near_lamps |= !tiling->shading.lamps[i].directional;
     }
-    tiling->patch_shininess = tiling->needs_points ? 0 : patch_shininess(&tiling->lens);
+    tiling->needs_points =
+        near_lamps || scene->quadric_count || scene->normals || scene->vertex_colors || scene->mappings;
+    tiling->patch_shininess = near_lamps ? 0 : patch_shininess(&tiling->lens);
     tiling->shading.sample_spacing *= (float)frame->grid; // a pixel is shaded once, so textures filter over all of it
     vint light[4] = {[PV_FILM_CLEAR] = vi_set(PV_FILM_WHITE)};
     for (int color = 0; color < 3; color++) {
