@@ -29,15 +29,41 @@ static bool is_even(const pv_scene *scene, int32_t primitive)
            (!scene->vertex_colors || agree(scene->vertex_colors, vertex));
 }
 
-// Appends the block's patches to the `*count` entries so far, unless it is rough.
-PV_INLINE pv_block_kind list_patches(uint32_t *primitives, uint32_t *count, pv_tile *tile, int block, int layers)
+typedef struct {
+    const pv_scene *uneven; // NULL if all its faces are even
+    int32_t primitives[PV_MOST_PATCHES];
+    uint32_t count;
+} patch_list;
+
+// False if the block must be rough.
+PV_INLINE bool add_patch(patch_list *list, int32_t primitive)
 {
-    const pv_samples *first = pv_tile_column(tile, block * PV_BLOCK_COLUMNS);
-    const size_t stride = (size_t)tile->tiling->layer_count;
-    const pv_scene *uneven = tile->tiling->needs_points ? tile->tiling->frame->scene : NULL;
-    if (uneven && first->primitives[0] >= 0 && !is_even(uneven, first->primitives[0])) {
-        return PV_BLOCK_ROUGH;
+    if (list->count == PV_MOST_PATCHES || (list->uneven && !is_even(list->uneven, primitive))) {
+        return false;
     }
+    list->primitives[list->count++] = primitive;
+    return true;
+}
+
+// Adds what a vector of samples sees that is new.
+PV_INLINE bool add_patches(patch_list *list, const int32_t *seen)
+{
+    vmask known = vi_less(vi_load(seen), vi_set(0));
+    for (uint32_t i = 0; i < list->count; i++) {
+        known |= vi_equal(vi_load(seen), vi_set(list->primitives[i]));
+    }
+    for (uint32_t unknown = v_bits(known) ^ PV_ALL_LANES; unknown;) {
+        int32_t primitive = seen[__builtin_ctz(unknown)];
+        if (!add_patch(list, primitive)) {
+            return false;
+        }
+        unknown &= ~v_bits(vi_equal(vi_load(seen), vi_set(primitive)));
+    }
+    return true;
+}
+
+PV_INLINE bool is_plain(const pv_samples *first, size_t stride, int layers)
+{
     vint differences = {0};
     for (size_t column = 0; column < PV_BLOCK_COLUMNS; column++) {
         for (int layer = 0; layer < layers; layer++) {
@@ -46,31 +72,32 @@ PV_INLINE pv_block_kind list_patches(uint32_t *primitives, uint32_t *count, pv_t
             }
         }
     }
-    bool is_plain = v_bits(vi_equal(differences, vi_set(0))) == PV_ALL_LANES;
-    int32_t found[PV_MOST_PATCHES] = {first->primitives[0]};
-    uint32_t found_count = found[0] >= 0;
-    for (size_t column = 0; column < PV_BLOCK_COLUMNS && !is_plain; column++) {
+    return v_bits(vi_equal(differences, vi_set(0))) == PV_ALL_LANES;
+}
+
+// Appends the block's patches to the `*count` entries so far, unless it is rough.
+PV_INLINE pv_block_kind list_patches(uint32_t *primitives, uint32_t *count, pv_tile *tile, int block, int layers)
+{
+    const pv_samples *first = pv_tile_column(tile, block * PV_BLOCK_COLUMNS);
+    const size_t stride = (size_t)tile->tiling->layer_count;
+    patch_list list = {.uneven = tile->tiling->needs_points ? tile->tiling->frame->scene : NULL};
+    if (first->primitives[0] >= 0 && !add_patch(&list, first->primitives[0])) {
+        return PV_BLOCK_ROUGH;
+    }
+    pv_block_kind kind = is_plain(first, stride, layers) ? PV_BLOCK_PLAIN : PV_BLOCK_PATCHY;
+    for (size_t column = 0; column < PV_BLOCK_COLUMNS && kind == PV_BLOCK_PATCHY; column++) {
         for (int layer = 0; layer < layers; layer++) {
             for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
-                const int32_t *seen = first[column * stride + layer].primitives + row;
-                vmask known = vi_less(vi_load(seen), vi_set(0));
-                for (uint32_t i = 0; i < found_count; i++) {
-                    known |= vi_equal(vi_load(seen), vi_set(found[i]));
-                }
-                for (uint32_t unknown = v_bits(known) ^ PV_ALL_LANES; unknown; found_count++) {
-                    if (found_count == PV_MOST_PATCHES || (uneven && !is_even(uneven, seen[__builtin_ctz(unknown)]))) {
-                        return PV_BLOCK_ROUGH;
-                    }
-                    found[found_count] = seen[__builtin_ctz(unknown)];
-                    unknown &= ~v_bits(vi_equal(vi_load(seen), vi_set(found[found_count])));
+                if (!add_patches(&list, first[column * stride + layer].primitives + row)) {
+                    return PV_BLOCK_ROUGH;
                 }
             }
         }
     }
-    for (uint32_t i = 0; i < found_count; i++, *count += 4) {
-        vi_store(primitives + *count, vi_set(found[i]));
+    for (uint32_t i = 0; i < list.count; i++, *count += 4) {
+        vi_store(primitives + *count, vi_set(list.primitives[i]));
     }
-    return is_plain ? PV_BLOCK_PLAIN : PV_BLOCK_PATCHY;
+    return kind;
 }
 
 // Shades a vector of corners. Returns the lanes of patches that interpolation would get wrong: those with a sharp

@@ -90,8 +90,11 @@ PV_INLINE bool activate_ring(active_edges *active, const pv_tile *tile, const pv
     }
     size_t room = (size_t)ring->count + PV_LANES;
     bool counts = tile->tiling->frame->scene->fill_rule == PV_FILL_NONZERO;
-    *active = (active_edges){
-        .from_x = scratch, .from_y = scratch + room, .to_x = scratch + 2 * room, .to_y = scratch + 3 * room};
+    active->count = 0;
+    active->from_x = scratch;
+    active->from_y = scratch + room;
+    active->to_x = scratch + 2 * room;
+    active->to_y = scratch + 3 * room;
     gather_edges(active, tile, list, ring);
     ready_edges(active, &tile->tiling->screen);
     active->digits = counts ? 32 - __builtin_clz(active->count | 1) : 1;
