@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BINARY_FILES = 4, LEAST_DIGITS = 3 };
+enum { BINARY_FILES = 5, LEAST_DIGITS = 3 };
 
 // "spin.png" becomes "spin_007.png". All frames have the same number of digits, so that their names sort.
 static pv_status number_path(char **numbered, const char *path, int index, int count, pv_error *error)
@@ -32,8 +32,8 @@ pv_status name_frame_files(frame_files *files, const cli_settings *settings, int
 {
     *files = (frame_files){.paths = settings->paths};
     pv_render_paths *all = &files->paths;
-    const char **const paths[FRAME_FILES] = {&all->color, &all->depth, &all->normal,        &all->face,
-                                             &all->stats, &all->spans, &all->visible_faces, &all->object};
+    const char **const paths[FRAME_FILES] = {&all->color,  &all->depth, &all->normal, &all->face,
+                                             &all->object, &all->stats, &all->spans,  &all->visible_faces};
     bool any = false;
     pv_status status = PV_OK;
     for (int i = 0; i < FRAME_FILES && status == PV_OK; i++) {

@@ -217,7 +217,8 @@ class CommandTest(unittest.TestCase):
     def test_a_terminal_gets_a_bar_and_no_picture(self):
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
-        self.assertIn("terminal", self.run_line(f"{SMALL} -o -", status=2, stdout=terminal)[1])
+        for option in ("-o", "--objects"):
+            self.assertIn("terminal", self.run_line(f"{SMALL} {option} -", status=2, stdout=terminal)[1])
         process = self.start(f"{ENDLESS} -o /dev/null", stderr=terminal)
         os.close(terminal)
         shown = os.read(screen, 1000)
