@@ -53,7 +53,9 @@ SHORTENED = {
     r"\.ci/run": "test -x .ci/run",  # it is what runs this
     r"(.* -m pytest)": r"\1 tests/python/test_header.py",  # the check `python` runs them all
     r"fuzz/run": "fuzz/run 1 obj csv",  # one fuzzer of each program
-    r"make (bench.*)": r"make --dry-run \1",  # they take an hour, and models that are not part of polyvis
+    # The smallest cases, without the race against Open3D, whose package alone would take minutes.
+    r"make bench( .*)?": "sed -i /open3d/d scripts/packages/bench-pypi.txt; touch bench/open3d.py; "
+    "make bench VENV=build/venv ONLY='^(gl2ps|pictures: ray|queries: intersect|polygon: oct).*(knot|spread) 100$'",
     r"(polyvis \w+)": r"\1 --help",
 }
 
