@@ -14,7 +14,11 @@ typedef struct {
     int sizes[MOST_RINGS], ring_count;
 } face;
 
+// A world of FEW faces is swept rather than walked. In a SPARSE one, most rays miss every child of the root.
+typedef enum { CROWDED, FEW, SPARSE } layout;
+
 typedef struct {
+    int face_count, curved_count;
     face faces[FACES];
     pv_cone curved[CURVED]; // the first half are spheres
     pv_fill_rule rule;
@@ -23,7 +27,7 @@ typedef struct {
     int32_t ignore[RAYS];
 } world;
 
-static void make_face(face *made, uint64_t *seed, int index)
+static void make_face(face *made, uint64_t *seed, int index, double size_of_all)
 {
     enum { CONVEX, CONCAVE, CROSSING, HOLED, KINDS };
     int kind = index % KINDS;
@@ -37,7 +41,7 @@ static void make_face(face *made, uint64_t *seed, int index)
         for (int i = 0; i < size; i++) {
             double turn = scrambled ? random_between(seed, 0, 1) : (i + random_between(seed, 0, 0.9)) / size;
             double radius = (kind == CONVEX ? 1 : random_between(seed, 0.3, 1)) * (ring ? 0.3 : 0.7);
-            made->rings[ring][i] = pv_add(centre, pv_scale(on_circle(turn), radius));
+            made->rings[ring][i] = pv_scale(pv_add(centre, pv_scale(on_circle(turn), radius)), size_of_all);
         }
     }
 }
@@ -61,12 +65,14 @@ static void make_rays(world *all, uint64_t *seed)
     }
 }
 
-static world *make_world(uint64_t seed)
+static world *make_world(uint64_t seed, layout kind)
 {
     world *all = zeroed(1, sizeof *all);
     all->rule = seed % 2 ? PV_FILL_NONZERO : PV_FILL_EVENODD;
+    all->face_count = kind == CROWDED ? FACES : kind == FEW ? 6 : 26;
+    all->curved_count = kind == CROWDED ? CURVED : 0;
     for (int i = 0; i < FACES; i++) {
-        make_face(&all->faces[i], &seed, i);
+        make_face(&all->faces[i], &seed, i, kind == SPARSE ? 0.2 : 1);
     }
     for (int i = 0; i < CURVED; i++) {
         pv_cone *cone = &all->curved[i];
@@ -76,13 +82,16 @@ static world *make_world(uint64_t seed)
         cone->apex_radius = cone->base_radius * (i % 3) / 2;
     }
     make_rays(all, &seed);
+    for (int i = 0; kind != CROWDED && i < RAYS; i++) {
+        all->ignore[i] = all->rule == PV_FILL_NONZERO ? all->ignore[i] % all->face_count : -1;
+    }
     return all;
 }
 
 static pv_scene *build(const world *all)
 {
     shape mesh = {0};
-    for (const face *one = all->faces; one < all->faces + FACES; one++) {
+    for (const face *one = all->faces; one < all->faces + all->face_count; one++) {
         for (int ring = 0; ring < one->ring_count; ring++) {
             pv_vec3 points[MOST_CORNERS];
             for (int i = 0; i < one->sizes[ring]; i++) {
@@ -92,7 +101,7 @@ static pv_scene *build(const world *all)
         }
     }
     pv_builder *builder = builder_of(&mesh);
-    for (int i = 0; i < CURVED; i++) {
+    for (int i = 0; i < all->curved_count; i++) {
         const pv_cone *cone = &all->curved[i];
         pv_sphere sphere = {{cone->base[0], cone->base[1], cone->base[2]}, cone->base_radius, 0};
         assert_int_equal(i < CURVED / 2 ? pv_builder_add_sphere(builder, &sphere, NULL)
@@ -194,10 +203,10 @@ static int by_t(const void *a, const void *b)
 static verdict consult_oracle(const world *all, int ray)
 {
     verdict line = {.count = 0};
-    for (int i = 0; i < FACES; i++) {
+    for (int i = 0; i < all->face_count; i++) {
         meet_face(all, i, all->origins[ray], all->directions[ray], &line);
     }
-    for (int i = 0; i < CURVED; i++) {
+    for (int i = 0; i < all->curved_count; i++) {
         meet_curved(all, i, all->origins[ray], all->directions[ray], &line);
     }
     qsort(line.found, (size_t)line.count, sizeof *line.found, by_t);
@@ -219,7 +228,7 @@ static pv_ray_batch rays_of(const world *all, int first, int count)
     pv_ray_batch rays = batch_of(all->origins + first, all->directions + first, (size_t)count);
     rays.tmin.rows.data = all->tmin + first;
     rays.tmax.rows.data = all->tmax + first;
-    rays.ignore = all->ignore + first;
+    rays.ignore = all->curved_count || all->rule == PV_FILL_NONZERO ? all->ignore + first : NULL;
     return rays;
 }
 
@@ -248,8 +257,9 @@ static void test_hits_agree_with_the_oracle(void **state)
 {
     (void)state;
     unsetenv("POLYVIS_ISA");
-    for (uint64_t seed = 0; seed < 4; seed++) {
-        world *all = make_world(seed);
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        layout kind = seed < 4 ? CROWDED : seed < 8 ? FEW : SPARSE;
+        world *all = make_world(seed, kind);
         pv_scene *scene = build(all);
         pv_ray_batch rays = rays_of(all, 0, RAYS);
         answers got = ask(scene, &rays, NULL);
@@ -275,7 +285,7 @@ static void test_hits_agree_with_the_oracle(void **state)
             }
         }
         assert_int_equal(listed, list.count);
-        assert_true(judged > RAYS / 4);
+        assert_true(judged > (kind == CROWDED ? RAYS / 4 : RAYS / 200));
         pv_hit_list_free(&list);
         answers_free(&got);
         pv_scene_destroy(scene);
@@ -308,7 +318,8 @@ static void ask_in_batches(const world *all, const pv_scene *scene, const answer
 static void ask_singly(const world *all, const pv_scene *scene, const answers *expected, pv_query_options options)
 {
     for (int i = 0; i < RAYS; i += 3) {
-        pv_ray ray = {.tmin = all->tmin[i], .tmax = all->tmax[i], .ignores = true, .ignore = all->ignore[i]};
+        pv_ray ray = {
+            .tmin = all->tmin[i], .tmax = all->tmax[i], .ignores = all->ignore[i] >= 0, .ignore = all->ignore[i]};
         memcpy(ray.origin, &all->origins[i], sizeof ray.origin);
         memcpy(ray.direction, &all->directions[i], sizeof ray.direction);
         pv_hit hit;
@@ -333,8 +344,9 @@ static void test_every_path_gives_the_same_bits(void **state)
 {
     (void)state;
     uint64_t hash = 0;
-    for (uint64_t seed = 4; seed < 6; seed++) {
-        world *all = make_world(seed);
+    for (uint64_t seed = 4; seed < 10; seed++) {
+        layout kind = seed < 6 ? CROWDED : seed < 8 ? FEW : SPARSE;
+        world *all = make_world(seed, kind);
         pv_query_options options = {.cull_back = seed % 2, .threads = 1};
         answers expected = {0};
         FOR_EACH_ISA (isa) {
@@ -342,8 +354,6 @@ static void test_every_path_gives_the_same_bits(void **state)
             if (!expected.t) {
                 pv_ray_batch rays = rays_of(all, 0, RAYS);
                 expected = ask(scene, &rays, &options);
-                hash = hash_bytes(hash_bytes(hash, expected.t, RAYS * sizeof *expected.t), expected.face,
-                                  RAYS * sizeof *expected.face);
             }
             for (pv_accel accel = PV_ACCEL_BVH; accel < PV_ACCEL_KINDS; accel++) {
                 pv_query_options other = {.accel = accel, .cull_back = options.cull_back, .threads = 3};
@@ -356,6 +366,10 @@ static void test_every_path_gives_the_same_bits(void **state)
         }
         for (int i = 0; options.cull_back && i < RAYS; i++) {
             assert_false(pv_dot(expected.normal[i], all->directions[i]) > 0);
+        }
+        if (kind == CROWDED) {
+            hash = hash_bytes(hash_bytes(hash, expected.t, RAYS * sizeof *expected.t), expected.face,
+                              RAYS * sizeof *expected.face);
         }
         answers_free(&expected);
         free(all);

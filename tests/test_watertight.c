@@ -86,6 +86,31 @@ static void make_prism(shape *mesh)
     }
 }
 
+// Few enough faces to be swept rather than walked.
+static void make_hut(shape *mesh)
+{
+    enum { CORNERS = 7 };
+    pv_vec3 outline[CORNERS];
+    for (int end = -1; end <= 1; end += 2) {
+        for (int i = 0; i < CORNERS; i++) {
+            outline[i] = pv_add(pv_scale(on_circle((double)i / CORNERS), i % 3 ? 1.4 : 0.6), pv_vec3_make(0, 0, end));
+        }
+        add_ring(mesh, outline, CORNERS, false);
+    }
+    add_walls(mesh, outline, CORNERS);
+}
+
+static void make_cube(shape *mesh)
+{
+    for (int side = 0; side < 6; side++) {
+        pv_vec3 corner = {{-1, -1, -1}};
+        pv_vec3 steps[2] = {0};
+        corner.at[side / 2] = side % 2 ? 1 : -1;
+        steps[0].at[(side / 2 + 1) % 3] = steps[1].at[(side / 2 + 2) % 3] = 2;
+        add_parallelogram(mesh, corner, steps[0], steps[1]);
+    }
+}
+
 static bool voxel_is_solid(const int cell[3])
 {
     int key = cell[0] * 400 + cell[1] * 20 + cell[2];
@@ -114,7 +139,8 @@ static void make_lattice(shape *mesh)
     }
 }
 
-static void (*const SOLIDS[])(shape *) = {make_triangle_ball, make_quad_ball, make_prism, make_lattice};
+static void (*const SOLIDS[])(shape *) = {make_triangle_ball, make_quad_ball, make_prism,
+                                          make_lattice,       make_hut,       make_cube};
 static const double SCALES[] = {1e-6, 1e-3, 1, 1e3, 1e6};
 
 typedef enum { SCATTERED, ONE_ORIGIN, PARALLEL, PATTERNS } pattern;
@@ -163,6 +189,18 @@ static void round_to_float(pv_vec3 *points, size_t count)
     }
 }
 
+static void check_alone(const pv_scene *scene, pv_vec3 origin, pv_vec3 direction, double t, int32_t face)
+{
+    pv_ray ray = {{origin.x, origin.y, origin.z}, {direction.x, direction.y, direction.z}, 0, INFINITY, false, 0};
+    pv_hit hit;
+    bool occluded = false;
+    assert_int_equal(pv_intersect_one(scene, &ray, NULL, 0, &hit, NULL), PV_OK);
+    assert_int_equal(pv_occluded_one(scene, &ray, NULL, &occluded, NULL), PV_OK);
+    assert_int_equal(hit.face, face);
+    assert_memory_equal(&hit.t, &t, sizeof t);
+    assert_int_equal(occluded, face >= 0);
+}
+
 // `distance` 0 is from inside. Rays come in runs of 256 at neighbouring targets, as packets need.
 static void shoot(trial *run, const pv_scene *scene, pattern kind, double distance, size_t count)
 {
@@ -193,6 +231,7 @@ static void shoot(trial *run, const pv_scene *scene, pattern kind, double distan
                      kind, origins[i].x, origins[i].y, origins[i].z, directions[i].x, directions[i].y, directions[i].z,
                      all.count[i]);
         }
+        check_alone(scene, origins[i], directions[i], all.t[i], all.face[i]);
         crossed += all.count[i] > 0;
     }
     assert_true(crossed > count / 2);
@@ -203,8 +242,9 @@ static void shoot(trial *run, const pv_scene *scene, pattern kind, double distan
 
 static void try_solid(size_t solid, size_t scale, size_t inside_count)
 {
-    trial run = {
-        .seed = 100 * solid + scale, .on_lattice = SOLIDS[solid] == make_lattice, .single_precision = scale % 2};
+    trial run = {.seed = 100 * solid + scale,
+                 .on_lattice = SOLIDS[solid] == make_lattice || SOLIDS[solid] == make_cube,
+                 .single_precision = scale % 2};
     SOLIDS[solid](&run.mesh);
     run.next = zeroed(run.mesh.vertices.count, sizeof *run.next);
     for (size_t ring = 0, first = 0; ring < run.mesh.ring_sizes.count; ring++) {
@@ -245,7 +285,7 @@ static void test_no_ray_leaks(void **state)
     (void)state;
     const char *wanted = getenv("POLYVIS_LEAK_RAYS");
     size_t trials = PV_LENGTH(SOLIDS) * PV_LENGTH(SCALES);
-    size_t total = wanted ? strtoul(wanted, NULL, 10) : 80000;
+    size_t total = wanted ? strtoul(wanted, NULL, 10) : 120000;
     FOR_EACH_ISA (isa) {
         for (size_t i = 0; i < trials; i++) {
             try_solid(i % PV_LENGTH(SOLIDS), i / PV_LENGTH(SOLIDS), total / trials / 2);

@@ -106,6 +106,13 @@ PV_INLINE size_t pv_opaque(size_t value)
     return value;
 }
 
+// GCC takes a function that only prefetches to have no effect, and drops the calls to it.
+PV_INLINE void pv_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 // The first `count` lanes, as bits.
 PV_INLINE uint32_t pv_first_lanes(uint32_t count)
 {

@@ -112,7 +112,7 @@ PV_INLINE bool visit_triangles(pv_packet *packet, pv_query_kind kind, const pv_t
 {
     const pv_query *query = packet->query;
     const uint32_t *primitives = query->tree->slots + leaf->first_slot;
-    __builtin_prefetch(primitives);
+    pv_prefetch(primitives);
     pv_beam beam = packet->beam;
     pv_beam_triangles placed;
     pv_walled_triangles walled;
@@ -129,7 +129,7 @@ PV_INLINE bool visit_triangles(pv_packet *packet, pv_query_kind kind, const pv_t
     uint32_t pair_count = 0;
     PV_FOR_BITS (triangle, triangles) {
         if (kind == PV_QUERY_FIRST) {
-            __builtin_prefetch(&query->tree->scene->planes[primitives[triangle]]);
+            pv_prefetch(&query->tree->scene->planes[primitives[triangle]]);
         }
         uint32_t touched = groups & pv_groups_at_triangle(&packet->groups, &walled, triangle);
         vi_store(pairs + pair_count, vi_compress(touched, vi_lane_numbers()) + (int32_t)(triangle * PV_LANES));

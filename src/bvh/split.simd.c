@@ -233,11 +233,11 @@ static void fetch_vertices(const workspace *space, const pv_branch *branch)
     const pv_scene *scene = space->scene;
     const pv_item *items = space->items + branch->first;
     for (uint32_t i = 0; i < branch->count; i++) {
-        __builtin_prefetch(&scene->primitives[pv_item_primitive(&items[i])]);
+        pv_prefetch(&scene->primitives[pv_item_primitive(&items[i])]);
     }
     for (uint32_t i = 0; i < branch->count; i++) {
         for (int corner = 0; corner < 3 && pv_item_kind_of(&items[i]) == PV_ITEM_TRIANGLE; corner++) {
-            __builtin_prefetch(&scene->vertices[scene->primitives[pv_item_primitive(&items[i])].vertex[corner]]);
+            pv_prefetch(&scene->vertices[scene->primitives[pv_item_primitive(&items[i])].vertex[corner]]);
         }
     }
 }

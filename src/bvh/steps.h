@@ -65,7 +65,7 @@ PV_INLINE void pv_fetch_candidate(const pv_walk *walk, pv_walker *walker)
 {
     const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
     walker->primitive = walk->slots[leaf->first_slot + (uint32_t)__builtin_ctz(walker->candidates)];
-    __builtin_prefetch(&walk->planes[walker->primitive]);
+    pv_prefetch(&walk->planes[walker->primitive]);
 }
 
 // What the float filter knows of a leaf's triangles.
@@ -116,7 +116,7 @@ PV_INLINE void pv_triangle_step(const pv_walk *walk, pv_walker *walker)
     if (pv_any_hit_blocks(walk)) {
         walker->in_range = (pv_lane_bits)v_bits(v_less(met.doubt, met.room));
     } else {
-        __builtin_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
+        pv_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
     }
 }
 

@@ -135,7 +135,7 @@ PV_INLINE void pv_prefetch_block(const void *block)
 {
 #pragma GCC unroll 8
     for (size_t offset = 0; offset < sizeof(pv_triangle_leaf); offset += PV_CACHE_LINE) {
-        __builtin_prefetch((const char *)block + offset);
+        pv_prefetch((const char *)block + offset);
     }
 }
 

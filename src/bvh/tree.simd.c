@@ -32,11 +32,11 @@ static int gather_children(const pv_branch *branch, int slots, int share, block_
 {
     static const vquad_int DESCENDS[3] = {{0, -1, 0, -1}, {0, 0, -1, -1}, {0, 0, 0, 0}}; // by axis and octant
     if (share == 0) {
-        __builtin_prefetch(branch->cost);
+        pv_prefetch(branch->cost);
         children[0] = (block_plan){.branch = branch};
         return 1;
     }
-    __builtin_prefetch(branch->sides[1]);
+    pv_prefetch(branch->sides[1]);
     int lower = gather_children(branch->sides[0], share, branch->sides[0]->first_share[share], children);
     int upper = gather_children(branch->sides[1], slots - share, branch->sides[1]->first_share[slots - share],
                                 children + lower);
@@ -238,7 +238,7 @@ static bool fill_blocks(void *context, size_t job, int worker)
     for (size_t i = job * BLOCKS_PER_JOB; i < (job + 1) * BLOCKS_PER_JOB && i < plan->blocks.count; i++) {
         const block_plan *block = &plan->blocks.items[i];
         if (i + 2 * FETCH_AHEAD < plan->blocks.count) {
-            __builtin_prefetch(block[2 * FETCH_AHEAD].branch);
+            pv_prefetch(block[2 * FETCH_AHEAD].branch);
             fetch_ingredients(plan, &block[FETCH_AHEAD]);
         }
         void *memory = (void *)pv_block(plan->tree->blocks, block->ref);

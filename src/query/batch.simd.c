@@ -60,11 +60,12 @@ PV_INLINE void prefetch_rows(const void *array, ptrdiff_t row_size, size_t first
     // Rows that lie far apart would be mostly gaps.
     for (ptrdiff_t offset = 0; array && row_size <= PV_CACHE_LINE && offset < PV_PACKET_RAYS * row_size;
          offset += PV_CACHE_LINE) {
-        __builtin_prefetch((const char *)array + (ptrdiff_t)first * row_size + offset);
+        pv_prefetch((const char *)array + (ptrdiff_t)first * row_size + offset);
     }
 }
 
-// A tile's rows are more streams than the processor follows by itself, so each tile fetches its share of the next band.
+// The processor follows neither a tile's many rows nor reads that come in bursts. So each tile fetches a tile's worth
+// of rays from `first` on: the next run, or its share of the next band.
 static void read_ahead(const pv_query_job *job, size_t first)
 {
     const pv_ray_source *source = &job->source;
@@ -95,9 +96,8 @@ static bool feed_tile(pv_batch_worker *worker, size_t corner, size_t column, boo
         missing |= v_sign_bits(offsets) != PV_ALL_LANES ? v_sign_bits(offsets) : 0;
     }
     pv_kinship kinship = pv_load_block(worker, block, count, missing ? 0 : row_length ? row_length : 4);
-    if (row_length) {
-        read_ahead(worker->job, worker->first + corner + PV_LANES * row_length + (PV_LANES - 1) * column);
-    }
+    read_ahead(worker->job, worker->first + corner +
+                                (row_length ? PV_LANES * row_length + (PV_LANES - 1) * column : PV_PACKET_RAYS));
     if (hopeful) {
         trace_tile(worker, &kinship);
     }
