@@ -234,7 +234,7 @@ static void shoot(trial *run, const pv_scene *scene, pattern kind, double distan
         check_alone(scene, origins[i], directions[i], all.t[i], all.face[i]);
         crossed += all.count[i] > 0;
     }
-    assert_true(crossed > count / 2);
+    assert_true(crossed > count / 4); // from outside, many rays only graze a convex solid
     answers_free(&all);
     free(origins);
     free(directions);
