@@ -1,4 +1,4 @@
-// Embree's side: its default build, and its single-ray, packet and coherent-packet calls.
+// Embree's side: its build, and its single-ray, packet and coherent-packet calls.
 
 #include "race.h"
 
@@ -13,12 +13,14 @@ static bool count_bytes(void *context, ssize_t bytes, bool done)
     return true;
 }
 
-void embree_start(embree *peer, const char *isa, int threads)
+void embree_start(embree *peer, const char *isa, int threads, bool high_quality)
 {
     bool avx2 = strcmp(isa, "avx2") == 0;
     char settings[64];
     snprintf(settings, sizeof settings, "threads=%d%s", threads, avx2 ? ",isa=avx2" : "");
-    *peer = (embree){.device = rtcNewDevice(settings), .packet_size = strcmp(isa, "avx512") == 0 ? 16 : 8};
+    *peer = (embree){.device = rtcNewDevice(settings),
+                     .packet_size = strcmp(isa, "avx512") == 0 ? 16 : 8,
+                     .high_quality = high_quality};
     rtcSetDeviceMemoryMonitorFunction(peer->device, count_bytes, peer);
 }
 
@@ -28,6 +30,10 @@ void embree_build(embree *peer, const model *shape, bool filters)
         rtcReleaseScene(peer->scene);
     }
     peer->scene = rtcNewScene(peer->device);
+    // Spatial splits would report a hit more than once.
+    if (peer->high_quality && !filters) {
+        rtcSetSceneBuildQuality(peer->scene, RTC_BUILD_QUALITY_HIGH);
+    }
     if (filters) {
         rtcSetSceneFlags(peer->scene, RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS);
     }

@@ -1,10 +1,11 @@
 // Races polyvis against Embree 4 on one thread, and checks that they agree.
 //
-//     bench_rays [--alone] [--side PIXELS] [--batch RAYS] [--sets SET,...|every] MODEL ...
+//     bench_rays [--alone] [--high] [--side PIXELS] [--batch RAYS] [--sets SET,...|every] MODEL ...
 //
 // A model is a file, terrain:TRIANGLES, soup:TRIANGLES, needles:TRIANGLES or star:CORNERS. A set has the side's square
 // of rays, which polyvis gets in one call unless --batch says otherwise.
 // POLYVIS_ISA=avx2 holds both sides to AVX2. --alone leaves Embree out, for profiling.
+// --high gives Embree its slow build, with spatial splits.
 
 #include "race.h"
 
@@ -40,7 +41,7 @@ typedef struct {
 } ratios;
 
 typedef struct {
-    bool alone;
+    bool alone, high;
     size_t side, batch;
     const char *sets;
     embree peer;
@@ -216,7 +217,7 @@ static void race_builds(race *state, const model *shape, int threads, ratios *al
     double ours = INFINITY;
     double theirs = INFINITY;
     size_t bytes = 0;
-    embree_start(&state->peer, pv_isa(), threads);
+    embree_start(&state->peer, pv_isa(), threads, state->high);
     for (int round = 0; round < (shape->triangle_count > 2000000 ? 2 : ROUNDS); round++) {
         pv_scene_destroy(state->scene);
         double start = pv_seconds();
@@ -272,16 +273,16 @@ static answers make_answers(size_t count)
 
 static bool read_options(race *state, int argc, char **argv)
 {
-    static const struct option OPTIONS[] = {{"alone", no_argument, NULL, 'a'},
-                                            {"side", required_argument, NULL, 'p'},
-                                            {"batch", required_argument, NULL, 'b'},
-                                            {"sets", required_argument, NULL, 's'},
-                                            {0}};
+    static const struct option OPTIONS[] = {
+        {"alone", no_argument, NULL, 'a'},      {"high", no_argument, NULL, 'h'},
+        {"side", required_argument, NULL, 'p'}, {"batch", required_argument, NULL, 'b'},
+        {"sets", required_argument, NULL, 's'}, {0}};
     for (int option; (option = getopt_long(argc, argv, "", OPTIONS, NULL)) != -1;) {
         if (option == '?') {
             return false;
         }
         state->alone |= option == 'a';
+        state->high |= option == 'h';
         state->side = option == 'p' ? strtoul(optarg, NULL, 10) : state->side;
         state->batch = option == 'b' ? strtoul(optarg, NULL, 10) : state->batch;
         state->sets = option == 's' ? optarg : state->sets;
@@ -293,7 +294,7 @@ int main(int argc, char **argv)
 {
     static race state = {.side = 1024, .batch = SIZE_MAX, .sets = "camera,bounce,sky,random,random-any"};
     if (!read_options(&state, argc, argv)) {
-        fputs("usage: [POLYVIS_ISA=avx2] bench_rays [--alone] [--side 8|16|32|...] [--batch RAYS] "
+        fputs("usage: [POLYVIS_ISA=avx2] bench_rays [--alone] [--high] [--side 8|16|32|...] [--batch RAYS] "
               "[--sets SET,...|every] MODEL ...\n",
               stderr);
         return 2;

@@ -59,10 +59,11 @@ typedef struct {
     RTCDevice device;
     RTCScene scene;
     int packet_size;
+    bool high_quality;
     _Atomic(ptrdiff_t) bytes;
 } embree;
 
-void embree_start(embree *peer, const char *isa, int threads);
+void embree_start(embree *peer, const char *isa, int threads, bool high_quality);
 // Counts and lists of hits need a scene that `filters`.
 void embree_build(embree *peer, const model *shape, bool filters);
 void embree_trace(const embree *peer, embree_call call, const ray_set *rays, question asked, const answers *out);

@@ -8,6 +8,7 @@ enum { PART_RAYS = 4 * PV_FULL_BLOCK, SHORT_RUN = 24 };
 typedef struct {
     PV_ARRAY(pv_logged_hit) hits; // sorted; `ray` is an offset in the part
     size_t list_first;
+    bool tamed; // as in pv_batch_block
 } part_hits;
 
 static bool comes_before(const pv_logged_hit *a, const pv_logged_hit *b)
@@ -41,6 +42,9 @@ static void order_one_ray(pv_logged_hit *hits, size_t count, double tie)
 {
     sort_hits(hits, count);
     for (size_t first = 0, end = 1; end < count; first = end++) {
+        if (!PV_RARELY(hits[end].t <= hits[first].t + tie)) {
+            continue;
+        }
         pv_logged_hit lowest = hits[first];
         for (; end < count && hits[end].t <= hits[first].t + tie; end++) {
             lowest = hits[end].primitive < lowest.primitive ? hits[end] : lowest;
@@ -87,6 +91,7 @@ static bool find_hits(pv_batch_worker *worker, void *context)
         }
         pv_empty_block(block);
         pv_load_block(worker, block, count, first + count <= worker->count ? 4 : 0);
+        part->tamed |= block->tamed;
         log.hits.count = 0;
         pv_stream_trace(worker->stream, &query, &block->rays);
         log.out_of_memory |= !PV_RESERVE(part->hits, log.hits.count + 1);
@@ -115,7 +120,13 @@ static bool write_hits(pv_batch_worker *worker, void *context)
         }
         vi_store(block->offsets + count, vi_set((int32_t)PV_NO_RAY));
         pv_empty_block(block);
-        pv_load_block(worker, block, (uint32_t)(count + PV_LANES - 1) / PV_LANES * PV_LANES, 0);
+        uint32_t rows = (uint32_t)(count + PV_LANES - 1) / PV_LANES * PV_LANES;
+        if (worker->job->fields || part->tamed) {
+            pv_load_block(worker, block, rows, 0);
+        } else { // t and the face can be written without the ray
+            block->rays.count = rows;
+            block->quad_step = 0;
+        }
         pv_store_block(worker, block, &list_first);
     }
     free(part->hits.items);
