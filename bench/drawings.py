@@ -13,7 +13,7 @@ from mesa import Stage
 from timing import Case, Job
 
 SIZE = (1024, 768)
-SIZES = (100, 10_000, 100_000)
+SIZES = (100, 5000, 50_000)
 
 
 def race(model: Model) -> Job:
@@ -46,7 +46,12 @@ def cases() -> Iterator[Case]:
     small = [*sized(knot, (100, 5000)), *sized(soup, (100, 5000)), *sized(city, (100, 5000)), *sized(saws, (10, 200))]
     for name, size, model in small:
         yield Case("gl2ps odd", name, size, partial(race, model))
-    for name, size, model in [*sized(knot, SIZES), *sized(city, SIZES), *sized(soup, SIZES), *sized(saws, (200, 2000))]:
+    for name, size, model in [
+        *sized(knot, (100, 20_000, 200_000)),
+        *sized(city, SIZES),
+        *sized(soup, (2000, 20_000)),
+        *sized(saws, (200, 2000)),
+    ]:
         yield Case("drawings", f"SVG, {name}", size, partial(to_file, model, "output.svg"))
         yield Case("bsp", f"build and order, {name}", size, partial(tree, model))
     for name, size, model in sized(city, SIZES):

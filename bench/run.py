@@ -28,6 +28,7 @@ from statistics import geometric_mean
 import drawings
 import inputs
 import pictures
+import polyvis as pv
 import queries
 import regions
 from timing import BUILD, LARGE_SECONDS, MOST_OVERHEAD, Case, Outcome, measure, overheads
@@ -109,8 +110,13 @@ def summarize(outcomes: dict[Case, Outcome], other_ratios: list[tuple[float, str
 def other_races() -> dict[str, list[object]]:
     """Programs that print their own tables, and end with lines of "NAME geometric mean X, worst Y"."""
     rays = BUILD / "bench/rays/bench_rays"
-    races = {"embree: made-up": [rays, "terrain:1000", "terrain:100000", "terrain:1000000"]}
-    if inputs.real("meshes"):
+    made_up = ["terrain:1000", "terrain:100000", "terrain:1000000", "soup:100000", "star:2000"]
+    usual = inputs.real("meshes/bunny.*", "meshes/sponza.*") or ["terrain:100000"]
+    races = {
+        "embree: odd": [rays, "--side=256", "--sets=every", *made_up, *inputs.real("city/delft.*")],
+        "embree: avx2": ["env", "POLYVIS_ISA=avx2", rays, "--side=512", *usual],
+    }
+    if inputs.real_meshes():
         races["embree: meshes"] = [rays, *inputs.real_meshes()]
         races["files"] = [sys.executable, Path(__file__).with_name("files.py"), BUILD, inputs.DATA]
     return races
@@ -132,7 +138,11 @@ def main() -> None:
     parser.add_argument("--list", action="store_true", help="only name the cases")
     parser.add_argument("--alone", action="store_true", help="leave the peers out, as for profiling")
     arguments = parser.parse_args()
-    chosen = re.compile(arguments.pattern).search
+    pattern, has_avx2 = re.compile(arguments.pattern), pv.isa() in ("avx2", "avx512")
+
+    def chosen(name: str) -> bool:
+        return bool(pattern.search(name)) and (has_avx2 or "avx2" not in name)
+
     cases = [case for part in (queries, pictures, drawings, regions) for case in part.cases() if chosen(str(case))]
     races = {name: command for name, command in other_races().items() if chosen(name) and not arguments.alone}
     if not cases and not races:

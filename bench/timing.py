@@ -27,9 +27,9 @@ from polyvis._library import lib
 
 BUILD = Path(os.environ["POLYVIS_LIBRARY"]).resolve().parent
 TURN_SECONDS = 0.01  # a quick job repeats for this long in each turn
-MOST_TURNS = 4
-SECONDS_EACH = 0.2  # after which a contender gets no more turns, unless that would leave it a first, cold one alone
-COLD_SECONDS = 1.0
+MOST_TURNS = 3
+SECONDS_EACH = 0.15  # after which a contender gets no more turns, unless that would leave it a first, cold one alone
+COLD_SECONDS = 0.6
 MOST_RETRIES = 4  # more turns for all the interfaces while one seems too dear, since a short spell can be unlucky
 
 LARGE_SECONDS = 0.005  # a shorter call shows an interface's fixed cost, and says little about growth
