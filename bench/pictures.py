@@ -51,6 +51,7 @@ def race_frames(scene: pv.Scene, camera: pv.Camera, samples: int, stage: Stage) 
         peers={"llvmpipe": partial(stage.llvmpipe, samples)},
         agree=lambda *_: abs(stage.coverage() - np.isfinite(depth).mean()) < 0.01,
         in_python=False,
+        least_turns=2,
         threaded=color.size > 1 << 19,  # a smaller picture gets one thread by default
     )
 

@@ -93,6 +93,7 @@ def race_rays(model: Model, kind: str, count: int) -> Job:
         lambda threads: scene.intersect(*rays, threads=threads).face,
         peers=peers,
         racer="Python",
+        least_turns=2,
         agree=lambda ours, peer: np.mean((ours < 0) == (peer < 0)) > 0.998,
     )
 

@@ -49,6 +49,7 @@ class Job:
     racer: str = "C"  # the interface that meets the peers
     agree: Callable[[Any, Any], bool] | None = None  # about polyvis's result and a peer's
     in_python: bool = True  # False where `work` calls the library directly
+    least_turns: int = 1  # 2 where a peer sets itself up in its first call, however long that takes
     threaded: bool = False  # also time the racer on two threads
     remark: Callable[[], str] = str
 
@@ -170,7 +171,7 @@ def measure(job: Job, with_peers: bool) -> Outcome:
     results = {}
     for turn in range(MOST_TURNS):
         for name, timing in timings.items():
-            if timing.spent < (COLD_SECONDS if turn == 1 else SECONDS_EACH):
+            if turn < job.least_turns or timing.spent < (COLD_SECONDS if turn == 1 else SECONDS_EACH):
                 result = take_turn(timing, runs[name], cold=not job.peers)
                 results[name] = result if job.agree else None
                 del result
