@@ -60,8 +60,6 @@ PV_INLINE void aim(const tile_shader *shader, fragment_group *group, bool with_p
         x += some->x * share;
         y += some->y * share;
         pv_tile_points(shader->tile, x, y, some->nearness * share, group->points);
-    } else {
-        group->points[0] = group->points[1] = (vdouble3){0};
     }
     group->direction = pv_tile_direction(&shader->rays, x, y);
 }
@@ -274,6 +272,9 @@ void pv_tile_shade(pv_tile *tile, uint32_t pixels[PV_TILE_PIXELS])
     tile_shader shader;
     shader.tile = tile;
     shader.queued = shader.group_count = 0;
+    for (int i = 0; i < BATCH_GROUPS; i++) {
+        shader.groups[i].points[0] = shader.groups[i].points[1] = (vdouble3){0};
+    }
     shader.rays = pv_tile_rays_of(tile);
     pv_patches_find(&shader.patches, tile);
     // The usual counts of samples get loops of their own.

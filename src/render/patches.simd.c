@@ -3,7 +3,7 @@
 #include "render/film.h"
 #include "render/unshadowed.h"
 
-enum { LAST_COLUMN = PV_BLOCK_COLUMNS - 1, LAST_ROW = PV_BAND_ROWS - 1 };
+enum { MOST_EDGES = 2, LAST_COLUMN = PV_BLOCK_COLUMNS - 1, LAST_ROW = PV_BAND_ROWS - 1 };
 
 static bool agree(const pv_float4 *table, const uint32_t index[3])
 {
@@ -75,13 +75,25 @@ PV_INLINE bool is_plain(const pv_samples *first, size_t stride, int layers)
     return v_bits(vi_equal(differences, vi_set(0))) == PV_ALL_LANES;
 }
 
+// A quick sign of too many patches: many edges down one column, which must not be the tile's last.
+PV_INLINE bool is_crowded(const pv_samples *column)
+{
+    uint32_t edges = 0;
+    for (int row = 0; row < PV_BAND_ROWS; row += PV_LANES) {
+        const int32_t *seen = (const int32_t *)column->primitives + row;
+        edges |= v_bits(~vi_equal(vi_load(seen), vi_load(seen + 1))) << row;
+    }
+    return __builtin_popcount(edges & ((1U << LAST_ROW) - 1)) > MOST_EDGES;
+}
+
 // Appends the block's patches to the `*count` entries so far, unless it is rough.
 PV_INLINE pv_block_kind list_patches(uint32_t *primitives, uint32_t *count, pv_tile *tile, int block, int layers)
 {
     const pv_samples *first = pv_tile_column(tile, block * PV_BLOCK_COLUMNS);
     const size_t stride = (size_t)tile->tiling->layer_count;
     patch_list list = {.uneven = tile->tiling->needs_points ? tile->tiling->frame->scene : NULL};
-    if (first->primitives[0] >= 0 && !add_patch(&list, first->primitives[0])) {
+    if (is_crowded(first + PV_BLOCK_COLUMNS / 2 * stride) ||
+        (first->primitives[0] >= 0 && !add_patch(&list, first->primitives[0]))) {
         return PV_BLOCK_ROUGH;
     }
     pv_block_kind kind = is_plain(first, stride, layers) ? PV_BLOCK_PLAIN : PV_BLOCK_PATCHY;

@@ -31,6 +31,12 @@ typedef struct {
 
 PV_INLINE void load_fields(vint fields[4], const void *table, vint records)
 {
+    if (v_bits(vi_equal(records, vi_set(records[0]))) == PV_ALL_LANES) { // as most neighbours are
+        for (int i = 0; i < 4; i++) {
+            fields[i] = vi_set(((const int32_t *)table)[4 * (size_t)records[0] + i]);
+        }
+        return;
+    }
     uint32_t index[PV_LANES];
     vfloat loaded[4];
     vi_store(index, records);
