@@ -4,6 +4,7 @@
 
 #include "bvh/stream.h"
 
+#include "bvh/launch.h"
 #include "bvh/lone_walks.h"
 #include "bvh/sweep.h"
 

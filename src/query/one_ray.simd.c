@@ -2,6 +2,7 @@
 
 #define PV_BLOCK_RAYS PV_LANES
 
+#include "bvh/launch.h"
 #include "bvh/lone_walks.h"
 #include "query/store.h"
 
