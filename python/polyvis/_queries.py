@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import math
 from collections.abc import Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
@@ -70,7 +69,10 @@ class RayQueries:
         options, progress = query_options(**given)
         uses_tree = options.accel == 0
         brief = uses_tree and (self._has_tree or self._face_count < _BRIEF_FACES) and count < _BRIEF_RAYS
-        wait_for(partial(call, function, self._handle, *inputs, options, *out), options, progress, brief=brief)
+        if brief and progress is None:
+            call(function, self._handle, *inputs, options, *out)
+        else:
+            wait_for(lambda: call(function, self._handle, *inputs, options, *out), options, progress)
         self._has_tree |= uses_tree and count > 0
 
     def _one_value_each(self, function: Callable[..., Any], rays: Batch, dtype: type, options: QueryOptions) -> Array:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 GEOMETRY = c.FLAGS["PV_HIT_"]
+_INT32 = np.dtype(np.int32)
 DEFAULT_OUTPUTS = ("point", "normal")
 DEFAULT_FIELDS = flags(DEFAULT_OUTPUTS, "PV_HIT_", "outputs")
 
@@ -74,15 +75,16 @@ class HitList(Hits):
 @lru_cache(16)
 def _layout(shape: tuple[int, ...], dtype: np.dtype[Any], fields: int) -> dict[str, tuple[tuple[int, ...], Any]]:
     geometry = {name: ((*shape, 3), dtype) for bit, name in enumerate(GEOMETRY) if fields >> bit & 1}
-    return {"t": (shape, dtype), "face": (shape, np.int32), **geometry}
+    return {"t": (shape, dtype), "face": (shape, _INT32), **geometry}
 
 
 def empty_hits(shape: tuple[int, ...], dtype: np.dtype[Any], fields: int) -> tuple[Hits, c.pv_hits]:
     hits = Hits()
     places = c.pv_hits(real_type(dtype))
     places.owner = hits
-    for name, layout in _layout(shape, dtype, fields).items():
-        array = hits.__dict__[name] = np.empty(*layout)
+    for name, (size, kind) in _layout(shape, dtype, fields).items():
+        array = np.empty(size, kind)
+        setattr(hits, name, array)
         setattr(places, name, address(array))
     return hits, places
 
@@ -95,6 +97,10 @@ def listed_hits(found: Owned, dtype: np.dtype[Any], fields: int) -> HitList:
     for name, layout in _layout(shape, dtype, fields).items():
         setattr(hits, name, found.view(getattr(found.struct.hits, name), *layout))
     return hits
+
+
+# The start of a pv_ray_batch: its count, then the data and type of its origins and of its directions.
+_pack_plain_batch = struct.Struct("N" + f"Pi{ctypes.sizeof(c.pv_ray_column) - struct.calcsize('Pi')}x" * 2).pack_into
 
 
 class Batch(c.pv_ray_batch):
@@ -111,6 +117,14 @@ class Batch(c.pv_ray_batch):
     ) -> None:
         starts, alongs = coordinates(origins, "origins"), coordinates(directions, "directions")
         self.dtype = starts.dtype if starts.itemsize >= alongs.itemsize else alongs.dtype
+        unlimited = type(tmin) is type(tmax) is float and tmin == 0 and tmax == math.inf and ignore is None
+        if unlimited and starts.shape == alongs.shape and starts.flags.carray and alongs.flags.carray:
+            # The usual batch, which is far quicker to describe.
+            self.shape = starts.shape[:-1]
+            self.arrays: list[object] = [starts, alongs]
+            places = address(starts), starts.itemsize == 4, address(alongs), alongs.itemsize == 4
+            _pack_plain_batch(self, 0, starts.size // 3, *places)
+            return
         columns = {"origins": starts, "directions": alongs}
         for name, limit, default in (("tmin", tmin, 0.0), ("tmax", tmax, math.inf)):
             if not isinstance(limit, (int, float)) or limit != default:
@@ -119,14 +133,6 @@ class Batch(c.pv_ray_batch):
         if ignore is not None:
             faces = indices(ignore, "ignore", -1, face_count, "faces")
             shapes["ignore"] = np.shape(ignore)
-        packed_alike = starts.shape == alongs.shape and starts.flags.carray and alongs.flags.carray
-        if len(shapes) == 2 and packed_alike:  # the usual batch, which is far quicker to describe
-            self.shape = shapes["origins"]
-            self.arrays: list[object] = [starts, alongs]
-            self.count = starts.size // 3
-            for rows, array in ((self.origins.rows, starts), (self.directions.rows, alongs)):
-                rows.data, rows.type = address(array), real_type(array.dtype)
-            return
         try:
             self.shape = np.broadcast_shapes(*shapes.values())
         except ValueError:
@@ -156,7 +162,6 @@ _pack_ray = struct.Struct("8d?i").pack  # a pv_ray
 _Hit = ctypes.c_double * (ctypes.sizeof(c.pv_hit) // 8)
 _T, _POINT, _NORMAL = (field.offset // 8 for field in (c.pv_hit.t, c.pv_hit.point, c.pv_hit.normal))
 _FACE = c.pv_hit.face.offset
-_INT32 = np.dtype(np.int32)
 _ONE_RAY_SHAPES = ((3,), (1, 3))
 
 OneRay = tuple[bytes, tuple[int, ...], bool]  # a pv_ray, the shape of its results, and whether they are float32
