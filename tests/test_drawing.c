@@ -263,6 +263,17 @@ static void piercing_faces_meet_in_a_line(void **state)
     assert_near(used.lengths[PV_LAYER_HIDDEN], 4.5, 1e-6);
 }
 
+// Two short boundaries lie along a long one on the page: one earlier than it, and one later.
+static void short_and_long_lines_are_drawn_once(void **state)
+{
+    (void)state;
+    shape mesh = {0};
+    add_parallelogram(&mesh, pv_vec3_make(1, -0.1, 1), pv_vec3_make(0.1, 0, 0), pv_vec3_make(0, 0.1, 0));
+    add_parallelogram(&mesh, pv_vec3_make(0, 0, 0), pv_vec3_make(4, 0, 0), pv_vec3_make(0, 4, 0));
+    add_parallelogram(&mesh, pv_vec3_make(2, -0.1, 1), pv_vec3_make(0.1, 0, 0), pv_vec3_make(0, 0.1, 0));
+    assert_near(ink_of(&mesh, false, (pv_draw_options){0}).visible, 16 + 2 * 0.3, 1e-6);
+}
+
 static void crowds_meet_in_a_line(void **state)
 {
     (void)state;
@@ -475,6 +486,7 @@ int main(void)
         cmocka_unit_test(a_cube_has_its_lines_once_each),
         cmocka_unit_test(every_edge_is_no_diagonal),
         cmocka_unit_test(piercing_faces_meet_in_a_line),
+        cmocka_unit_test(short_and_long_lines_are_drawn_once),
         cmocka_unit_test(crowds_meet_in_a_line),
         cmocka_unit_test(joints_in_a_flat_wall_are_not_lines),
         cmocka_unit_test(a_line_on_a_face_is_seen_and_one_behind_it_is_not),

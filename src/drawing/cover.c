@@ -50,8 +50,10 @@ pv_line_search pv_search_along(const pv_stage *stage, const pv_vec3 ends[2], dou
 
 // ---- Drawing each line once
 //
-// Short segments are found by their place on the page. Long ones may all cross each other there, so they are found by
-// their line instead: by its nearest point to a fixed one beside the page.
+// Short segments are found by their place on the page and their slant. Long ones may all cross each other there, so
+// they are found by their line instead: by its nearest point to a fixed one beside the page. A short one says too
+// little of its line to search by it. The long ones therefore go first, and leave a note for each short one that they
+// cover.
 
 enum { SHORT, LONG, LENGTHS };
 
@@ -62,20 +64,33 @@ typedef struct {
     pv_box_tree tree;
 } segment_index;
 
-// The shorter a segment, the less its ends say of its direction. The limit keeps specks from meeting every line.
+// The shorter a segment, the less its ends say of its direction.
 static pv_bounds bounds_of_line(const pv_stage *stage, const pv_vec3 ends[2])
 {
-    double length = pv_page_distance(ends[0], ends[1]) + stage->hair;
+    double length = pv_page_distance(ends[0], ends[1]);
     pv_vec3 across = pv_vec3_make((ends[0].y - ends[1].y) / length, (ends[1].x - ends[0].x) / length, 0);
     pv_vec3 fixed = pv_vec3_make(-0.37 * stage->size, -0.61 * stage->size, 0);
     pv_vec3 foot = pv_scale(across, pv_dot(across, pv_sub(ends[0], fixed)));
-    return bounds_of((pv_vec3[]){foot, foot}, 4 * pv_line_tolerance(stage) * fmin(stage->size / length, 1024));
+    return bounds_of((pv_vec3[]){foot, foot}, 4 * pv_line_tolerance(stage) * stage->size / length);
+}
+
+// The range of the cosine of its angle with a slanting axis, were its ends moved by the tolerance.
+static void find_slants(const pv_stage *stage, const pv_vec3 ends[2], double *least, double *most)
+{
+    double length = pv_page_distance(ends[0], ends[1]) + stage->hair;
+    double cosine = fabs(0.8 * (ends[1].x - ends[0].x) + 0.6 * (ends[1].y - ends[0].y)) / length;
+    double doubt = fmin(4 * pv_line_tolerance(stage) / length, 1);
+    *least = cosine - doubt;
+    *most = cosine + doubt;
 }
 
 static pv_bounds box_of_short(const void *context, size_t member)
 {
     const segment_index *index = context;
-    return bounds_of(index->segments->items[index->members.items[member]].ends, 0);
+    const pv_vec3 *ends = index->segments->items[index->members.items[member]].ends;
+    pv_bounds bounds = bounds_of(ends, 0);
+    find_slants(index->stage, ends, &bounds.low.z, &bounds.high.z);
+    return bounds;
 }
 
 static pv_bounds box_of_long(const void *context, size_t member)
@@ -110,62 +125,127 @@ static bool find_overlap(const pv_vec3 ends[2], const pv_vec3 other[2], double t
     return true;
 }
 
-static bool cover_by(const segment_index *index, const pv_box_node *leaf, size_t place, pv_cover *cover)
+typedef struct {
+    pv_stage *stage;
+    const pv_segments *segments;
+    segment_index indexes[LENGTHS];
+    pv_keyed_list notes; // the places of a short segment, and of an earlier long one that overlaps it
+    pv_cover cover;
+    pv_segments kept;
+} sifting;
+
+static bool is_earlier(const sifting *work, size_t a, size_t b)
 {
-    size_t other_place = index->members.items[leaf->item];
-    const pv_segment *segment = &index->segments->items[place];
-    const pv_segment *other = &index->segments->items[other_place];
-    bool earlier = other->layer != segment->layer ? other->layer < segment->layer : other_place < place;
-    double range[2];
-    return !earlier || !find_overlap(segment->ends, other->ends, pv_line_tolerance(index->stage), range) ||
-           pv_cover_stretch(cover, range[0], range[1]);
+    const pv_segment *items = work->segments->items;
+    return items[a].layer != items[b].layer ? items[a].layer < items[b].layer : a < b;
 }
 
-static bool cover_overlaps(const segment_index indexes[LENGTHS], size_t place, pv_cover *cover)
+static bool overlaps(const sifting *work, size_t a, size_t b, double range[2])
 {
-    const pv_stage *stage = indexes->stage;
-    const pv_vec3 *ends = indexes->segments->items[place].ends;
-    pv_box_node line = pv_box_around(bounds_of_line(stage, ends));
-    pv_line_search state = pv_search_along(stage, ends, pv_line_tolerance(stage), 0, 0);
-    const pv_box_node *leaf = NULL;
+    const pv_segment *items = work->segments->items;
+    return find_overlap(items[a].ends, items[b].ends, pv_line_tolerance(work->stage), range);
+}
+
+static bool cover_by(sifting *work, size_t place, size_t other)
+{
+    double range[2];
+    return !is_earlier(work, other, place) || !overlaps(work, place, other, range) ||
+           pv_cover_stretch(&work->cover, range[0], range[1]);
+}
+
+static bool cover_by_long(sifting *work, size_t place)
+{
+    const segment_index *index = &work->indexes[LONG];
+    pv_box_node line = pv_box_around(bounds_of_line(work->stage, work->segments->items[place].ends));
     bool done = true;
-    for (uint32_t at = 0; done && !pv_is_covered(cover) && (leaf = pv_next_overlap(&indexes[LONG].tree, &line, &at));) {
-        done = cover_by(&indexes[LONG], leaf, place, cover);
+    uint32_t at = 0;
+    for (const pv_box_node *leaf;
+         done && !pv_is_covered(&work->cover) && (leaf = pv_next_overlap(&index->tree, &line, &at));) {
+        done = cover_by(work, place, index->members.items[leaf->item]);
     }
-    while (done && !pv_is_covered(cover) && (leaf = pv_next_leaf(&indexes[SHORT].tree, &state))) {
-        done = cover_by(&indexes[SHORT], leaf, place, cover);
+    return done;
+}
+
+static bool cover_by_short(sifting *work, size_t place, bool leaves_notes)
+{
+    const segment_index *index = &work->indexes[SHORT];
+    const pv_vec3 *ends = work->segments->items[place].ends;
+    double slants[2];
+    find_slants(work->stage, ends, &slants[0], &slants[1]);
+    pv_line_search state = pv_search_along(work->stage, ends, pv_line_tolerance(work->stage), slants[0], slants[1]);
+    bool done = true;
+    for (const pv_box_node *leaf;
+         done && !pv_is_covered(&work->cover) && (leaf = pv_next_leaf(&index->tree, &state));) {
+        size_t other = index->members.items[leaf->item];
+        double range[2];
+        done = leaves_notes && is_earlier(work, place, other)
+                   ? !overlaps(work, other, place, range) || PV_PUSH(work->notes, (pv_keyed){other, place})
+                   : cover_by(work, place, other);
+    }
+    return done;
+}
+
+// Keeps what is not covered, and clears the cover.
+static bool keep_rest(sifting *work, size_t place)
+{
+    const pv_segment *segment = &work->segments->items[place];
+    bool done =
+        pv_add_stretches(segment, &work->cover, pv_least_stretch(work->stage, segment->ends), PV_LAYERS, &work->kept);
+    pv_uncover(&work->cover);
+    return done;
+}
+
+static bool sift_long(sifting *work)
+{
+    const segment_index *index = &work->indexes[LONG];
+    bool done = true;
+    for (size_t i = 0; done && i < index->members.count; i++) {
+        size_t place = index->members.items[i];
+        done = pv_stage_goes_on(work->stage, i) && cover_by_long(work, place) && cover_by_short(work, place, true) &&
+               keep_rest(work, place);
+    }
+    return done;
+}
+
+static bool sift_short(sifting *work)
+{
+    const segment_index *index = &work->indexes[SHORT];
+    bool done = pv_sort_keyed(&work->notes);
+    for (size_t i = 0, note = 0; done && i < index->members.count; i++) {
+        size_t place = index->members.items[i];
+        for (; done && note < work->notes.count && work->notes.items[note].key == place; note++) {
+            done = cover_by(work, place, work->notes.items[note].value);
+        }
+        done = done && pv_stage_goes_on(work->stage, i) && cover_by_short(work, place, false) && keep_rest(work, place);
     }
     return done;
 }
 
 bool pv_drop_overlaps(pv_stage *stage, pv_segments *segments)
 {
-    segment_index indexes[LENGTHS] = {{.stage = stage, .segments = segments}, {.stage = stage, .segments = segments}};
+    sifting work = {.stage = stage, .segments = segments};
+    pv_uncover(&work.cover);
     bool done = true;
     for (size_t i = 0; done && i < segments->count; i++) {
         const pv_segment *segment = &segments->items[i];
-        segment_index *index = &indexes[pv_page_distance(segment->ends[0], segment->ends[1]) > stage->size / 128];
-        done = segment->layer >= PV_LAYER_LINES || PV_PUSH(index->members, i);
+        segment_index *index = &work.indexes[pv_page_distance(segment->ends[0], segment->ends[1]) > stage->size / 128];
+        done = segment->layer >= PV_LAYER_LINES ? keep_rest(&work, i) : PV_PUSH(index->members, i);
     }
-    for (segment_index *index = indexes; done && index < indexes + LENGTHS; index++) {
+    for (int length = 0; done && length < LENGTHS; length++) {
+        segment_index *index = &work.indexes[length];
+        index->stage = stage;
+        index->segments = segments;
         done =
-            pv_box_tree_build(&index->tree, index->members.count, index == indexes ? box_of_short : box_of_long, index);
+            pv_box_tree_build(&index->tree, index->members.count, length == SHORT ? box_of_short : box_of_long, index);
     }
-    pv_cover cover = {0};
-    pv_segments kept = {0};
-    for (size_t i = 0; done && i < segments->count; i++) {
-        pv_uncover(&cover);
-        done = pv_stage_goes_on(stage, i) &&
-               (segments->items[i].layer >= PV_LAYER_LINES || cover_overlaps(indexes, i, &cover)) &&
-               pv_add_stretches(&segments->items[i], &cover, pv_least_stretch(stage, segments->items[i].ends),
-                                PV_LAYERS, &kept);
-    }
+    done = done && sift_long(&work) && sift_short(&work);
     for (int length = 0; length < LENGTHS; length++) {
-        free(indexes[length].members.items);
-        free(indexes[length].tree.nodes);
+        free(work.indexes[length].members.items);
+        free(work.indexes[length].tree.nodes);
     }
-    free(cover.stretches.items);
+    free(work.notes.items);
+    free(work.cover.stretches.items);
     free(segments->items);
-    *segments = kept;
+    *segments = work.kept;
     return done;
 }
