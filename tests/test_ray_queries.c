@@ -163,6 +163,82 @@ static void test_ranges_include_their_ends(void **state)
     shape_free(&mesh);
 }
 
+// Batches and single rays must both agree with the plain search. Returns how many rays hit.
+static size_t compare_searches(const shape *mesh, const pv_vec3 *origins, const pv_vec3 *directions, size_t count,
+                               double tmax)
+{
+    size_t hits = 0;
+    pv_ray_batch rays = batch_of(origins, directions, count);
+    rays.tmax = (pv_ray_column){{.data = &tmax}, true};
+    FOR_EACH_ISA (isa) {
+        pv_scene *scene = scene_of(mesh);
+        answers plain = ask(scene, &rays, &(pv_query_options){.accel = PV_ACCEL_NONE});
+        answers got = ask(scene, &rays, NULL);
+        assert_memory_equal(got.face, plain.face, count * sizeof *got.face);
+        assert_memory_equal(got.t, plain.t, count * sizeof *got.t);
+        hits = 0;
+        for (size_t i = 0; i < count; i++) {
+            pv_ray ray = {.tmax = tmax};
+            memcpy(ray.origin, &origins[i], sizeof ray.origin);
+            memcpy(ray.direction, &directions[i], sizeof ray.direction);
+            pv_hit hit;
+            assert_int_equal(pv_intersect_one(scene, &ray, NULL, 0, &hit, NULL), PV_OK);
+            assert_int_equal(hit.face, plain.face[i]);
+            hits += hit.face >= 0;
+        }
+        answers_free(&plain);
+        answers_free(&got);
+        pv_scene_destroy(scene);
+    }
+    return hits;
+}
+
+// Boxes near the centre have the least padding.
+static void test_segments_may_end_on_small_central_faces(void **state)
+{
+    (void)state;
+    enum { COUNT = 1000 };
+    static pv_vec3 origins[COUNT];
+    static pv_vec3 directions[COUNT];
+    uint64_t seed = 1;
+    shape mesh = {0};
+    for (int i = 0; i < 100; i++) {
+        pv_vec3 corners[3];
+        pv_vec3 middle = random_point(&seed, 0.9);
+        for (int k = 0; k < 3; k++) {
+            corners[k] = i < 40 ? random_point(&seed, 0.01) : pv_add(middle, random_point(&seed, 0.05));
+            corners[k].z *= i >= 40;
+        }
+        add_triangle(&mesh, corners[0], corners[1], corners[2]);
+    }
+    for (int i = 0; i < COUNT; i++) {
+        origins[i] = random_point(&seed, 3);
+        directions[i] = pv_sub(random_point(&seed, 0.002), origins[i]);
+        directions[i].z = -origins[i].z;
+    }
+    assert_true(compare_searches(&mesh, origins, directions, COUNT, 1) > COUNT / 2);
+    shape_free(&mesh);
+}
+
+static void test_a_few_faces_meet_extreme_rays(void **state)
+{
+    (void)state;
+    shape square = {0};
+    add_square(&square, 0);
+    const pv_vec3 origins[] = {{{-1e39, 0.5, 1}}, {{0.5, 1e39, 1}}, {{-1, 0.5, 1}}, {{-1, 0.5, 0}}, {{0.25, 0.5, 1}}};
+    const pv_vec3 directions[] = {{{0, 0, -1}}, {{0, 0, -1}}, {{1, 0, 0}}, {{1, 0, 0}}, {{0, 0, -1}}};
+    assert_int_equal(compare_searches(&square, origins, directions, PV_LENGTH(origins), INFINITY), 1);
+    shape_free(&square);
+
+    // Its area underflows.
+    shape needle = {0};
+    add_triangle(&needle, pv_vec3_make(0, -1, -1), pv_vec3_make(0, 1, 1), pv_vec3_make(1e-305, 0, 0));
+    const pv_vec3 beside[] = {{{1e-306, 1.5, -0.5}}, {{1e-306, 0.5, -1.5}}};
+    const pv_vec3 across[] = {{{0, -1, 1}}, {{0, -1, 1}}};
+    assert_int_equal(compare_searches(&needle, beside, across, 2, INFINITY), 2);
+    shape_free(&needle);
+}
+
 static void test_odd_rays_disturb_no_others(void **state)
 {
     (void)state;
@@ -465,6 +541,8 @@ int main(void)
         cmocka_unit_test(test_near_ties_are_settled_in_double),
         cmocka_unit_test(test_chains_of_ties_do_not_depend_on_the_search),
         cmocka_unit_test(test_ranges_include_their_ends),
+        cmocka_unit_test(test_segments_may_end_on_small_central_faces),
+        cmocka_unit_test(test_a_few_faces_meet_extreme_rays),
         cmocka_unit_test(test_odd_rays_disturb_no_others),
         cmocka_unit_test(test_map_coordinates_keep_a_micrometre),
         cmocka_unit_test(test_a_camera_is_its_rays),

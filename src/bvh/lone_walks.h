@@ -58,7 +58,8 @@ PV_INLINE bool pv_visit_leaf(const pv_walk *walk, pv_walker *walker)
 PV_INLINE pv_ref pv_pop_near(const pv_walk *walk, pv_walker *walker)
 {
     size_t top = walker->stacked - 1;
-    while (walk->kind == PV_QUERY_FIRST && pv_stack_depths(walk, walker)[top] > walker->filter.far) {
+    float far = walker->filter.far * (1 + 0x1p-19F); // with room for the rounding that pv_boxes_met allows
+    while (walk->kind == PV_QUERY_FIRST && pv_stack_depths(walk, walker)[top] > far) {
         top--;
     }
     walker->stacked = (uint32_t)top;

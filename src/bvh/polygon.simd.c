@@ -78,20 +78,34 @@ static void choose_strips(const outline *shape, uint32_t corner_count)
     leaf->edge_count = corner_count;
 }
 
+// Next to nothing, unless its area underflows and its plane is only a stand-in.
+static double thickness_of_triangle(const pv_scene *scene, uint32_t primitive)
+{
+    const pv_plane *plane = &scene->planes[primitive];
+    double thickness = 0x1p-38;
+    for (int i = 0; i < 3; i++) {
+        pv_vec3 corner = scene->vertices[scene->primitives[primitive].vertex[i]];
+        double height = fabs(pv_dot(plane->normal, corner) - plane->offset); // the normal is at least 1 long
+        thickness = height > thickness ? height : thickness;
+    }
+    return thickness;
+}
+
 // Fills in the header, all but `table`.
 static outline measure(pv_polygon_leaf *leaf, const pv_scene *scene, uint32_t primitive)
 {
-    // A triangle's corners are off its plane only by the rounding of its normal.
-    static const pv_polygon TRIANGLE = {.ring_count = 1, .thickness = 0x1p-38, .convex = true};
     static const uint32_t THREE_CORNERS[] = {0, 3};
     const uint32_t *vertex = scene->primitives[primitive].vertex;
-    const pv_polygon *polygon = &TRIANGLE;
+    pv_polygon triangle;
+    const pv_polygon *polygon = &triangle;
     outline shape = {leaf, scene, vertex, THREE_CORNERS, 1, 1};
     if (vertex[2] == PV_POLYGON_MARK) {
         polygon = &scene->polygons[vertex[0]];
         shape.corners = scene->polygon_corners;
         shape.ring_starts = scene->ring_starts + polygon->first_ring;
         shape.ring_count = polygon->ring_count;
+    } else {
+        triangle = (pv_polygon){.ring_count = 1, .thickness = thickness_of_triangle(scene, primitive), .convex = true};
     }
     uint32_t first = shape.ring_starts[0];
     uint32_t end = shape.ring_starts[shape.ring_count];

@@ -25,6 +25,21 @@ PV_INLINE pv_rated_rays pv_rate_rays(const pv_rays *rays, size_t row)
     return (pv_rated_rays){rays, row, {low, high}, {1 / low, 1 / high}};
 }
 
+// The rays that stay off the polygon's plane all the way across the scene, as parallel ones do.
+PV_INLINE uint32_t pv_rays_off_plane(const pv_polygon_leaf *leaf, const pv_rated_rays *group)
+{
+    vdouble3 normal = vd3_set(leaf->plane.normal.at);
+    uint32_t off = 0;
+    for (size_t half = 0; half < 2; half++) {
+        size_t row = group->row + half * PV_HALF;
+        vdouble3 origin = pv_ray_origins(group->rays, row);
+        vdouble climb = vd_abs(vd3_dot(normal, pv_ray_directions(group->rays, row))) * group->slowness[half];
+        vdouble height = vd_abs(leaf->plane.offset - vd3_dot(normal, origin));
+        off |= vd_bits(vd_less(2.0 * leaf->slack + climb * (vd3_max_norm(origin) + 2), height)) << half * PV_HALF;
+    }
+    return off;
+}
+
 // For `lanes` of the rays. `cull` is as in pv_query.
 PV_INLINE pv_lane_hits pv_meet_polygon(const pv_polygon_leaf *leaf, const pv_scene *scene, const pv_rated_rays *group,
                                        uint32_t lanes, int cull)
@@ -59,6 +74,6 @@ PV_INLINE pv_lane_hits pv_meet_polygon(const pv_polygon_leaf *leaf, const pv_sce
                           margin + pv_polygon_rounding(leaf)};
     pv_verdicts verdicts = pv_polygon_leaf_verdict_lanes(leaf, scene, &at, lanes);
     hits.certain = verdicts.inside & ~v_sign_bits((vint)within);
-    hits.undecided = verdicts.undecided;
+    hits.undecided = PV_RARELY(verdicts.undecided) ? verdicts.undecided & ~pv_rays_off_plane(leaf, group) : 0;
     return hits;
 }

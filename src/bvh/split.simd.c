@@ -286,7 +286,7 @@ static bool split_small(void *context, size_t index, int worker)
 
 static void price_large_branches(pv_branch *branch, uint32_t job_items)
 {
-    if (branch->count > job_items) {
+    if (branch->count > job_items && branch->sides[0]) {
         price_large_branches(branch->sides[0], job_items);
         price_large_branches(branch->sides[1], job_items);
         price_branch(branch);

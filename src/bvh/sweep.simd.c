@@ -86,11 +86,19 @@ static void find_all(const pv_query *query, pv_rays *rays, uint32_t row, uint32_
     vi_store(rays->tally[0] + row, counts);
 }
 
+// An origin that pv_approach_scene left so far away is a miss, and could overflow a float.
+PV_INLINE uint32_t far_rays(const pv_rays *rays, uint32_t row)
+{
+    vdouble farthest = vd_set(PV_FARTHEST_ORIGIN);
+    return vd_bits(vd_less(farthest, vd3_max_norm(pv_ray_origins(rays, row)))) |
+           vd_bits(vd_less(farthest, vd3_max_norm(pv_ray_origins(rays, row + PV_HALF)))) << PV_HALF;
+}
+
 void pv_sweep_trace(const pv_query *query, pv_rays *rays)
 {
     for (uint32_t row = 0; row < rays->count; row += PV_LANES) {
         pv_clear_results(rays, query, query->kind, row);
-        uint32_t lanes = pv_active_rays(rays, row);
+        uint32_t lanes = pv_active_rays(rays, row) & ~far_rays(rays, row);
         if (lanes) {
             (query->kind == PV_QUERY_FIRST ? find_first
              : query->kind == PV_QUERY_ANY ? find_any
