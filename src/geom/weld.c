@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { LOOK_AHEAD = 16 }; // a large table misses the cache at every slot
+
 bool pv_weld(const pv_vec3 *vertices, uint32_t count, uint32_t *welded)
 {
     size_t mask = 1;
@@ -13,6 +15,9 @@ bool pv_weld(const pv_vec3 *vertices, uint32_t count, uint32_t *welded)
         return false;
     }
     for (uint32_t vertex = 0; vertex < count; vertex++) {
+        if (count - vertex > LOOK_AHEAD) {
+            __builtin_prefetch(&slots[pv_hash_position(vertices[vertex + LOOK_AHEAD]) & mask]);
+        }
         pv_vec3 position = vertices[vertex];
         if (!pv_vec3_is_finite(position)) {
             continue; // no face uses it, and NaNs would pile up in one slot
