@@ -168,10 +168,30 @@ static void large_faces_are_quick(void **state)
     test_free(points);
 }
 
+// Products of these underflow, and their signs would contradict each other.
+static void coordinates_may_be_too_small_to_multiply(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    pv_triangulation result = {0};
+    for (int round = 0; round < 20000; round++) {
+        pv_vec2 points[9] = {{1, 0}, {0, 1}};
+        for (int i = 2; i < 9; i++) {
+            points[i] = (pv_vec2){ldexp(random_below(&seed, 9) - 4, -250 - random_below(&seed, 824)),
+                                  ldexp(random_below(&seed, 9) - 4, -250 - random_below(&seed, 824))};
+        }
+        pv_flat_face face = {points, (uint32_t[]){0, 9}, 1, PV_FILL_NONZERO};
+        assert_int_equal(pv_triangulate(&result, &face), PV_OK);
+        assert_near(pv_triangulation_area(&result, &face), 0.5, 1e-12);
+    }
+    pv_triangulation_release(&result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_faces_cover_what_the_fill_rule_says),
                                        cmocka_unit_test(edges_that_nearly_overlap_settle),
+                                       cmocka_unit_test(coordinates_may_be_too_small_to_multiply),
                                        cmocka_unit_test(shapes_are_delaunay), cmocka_unit_test(large_faces_are_quick)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

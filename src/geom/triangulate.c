@@ -53,9 +53,16 @@ static bool lift_pieces(pv_triangulation *result, uint32_t edge)
     return true;
 }
 
+// The predicates are not exact on smaller numbers, and a walk that they mislead may never end.
+static pv_vec2 without_tiny(pv_vec2 point)
+{
+    return (pv_vec2){fabs(point.x) < 0x1p-300 ? 0 : point.x, fabs(point.y) < 0x1p-300 ? 0 : point.y};
+}
+
 // Moves `vertex` from one near the point to the one at it, which stands for `corner` if it is new.
 static bool add_point(pv_triangulation *result, pv_vec2 point, uint32_t corner, uint32_t *vertex)
 {
+    point = without_tiny(point);
     pv_delaunay_place place = pv_delaunay_locate(&result->mesh, point, *vertex);
     if (place.kind == PV_AT_VERTEX) {
         *vertex = place.index;
@@ -87,7 +94,7 @@ static bool add_corners(pv_triangulation *result, const pv_flat_face *face)
         result->order.items[i].value = i;
     }
     result->order.count = count;
-    if (!pv_delaunay_reset(&result->mesh, low, high) ||
+    if (!pv_delaunay_reset(&result->mesh, without_tiny(low), without_tiny(high)) ||
         (count > FEW_CORNERS && !sort_corners(result, face, low, high))) {
         return false;
     }
