@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
@@ -56,10 +57,21 @@ void pv_put_decimal(pv_markup *text, double value, int decimals, const char *aft
     pv_put(text, after);
 }
 
+// Kept for good: loading it maps a file, and a city has a name for every house.
+static locale_t unicode_locale(void)
+{
+    static _Atomic(locale_t) kept;
+    locale_t known = kept;
+    locale_t made = known ? NULL : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (made && !atomic_compare_exchange_strong(&kept, &known, made)) {
+        freelocale(made);
+    }
+    return kept;
+}
+
 void pv_put_characters(pv_markup *text, const char *utf8, void (*put)(pv_markup *text, uint32_t character))
 {
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t callers = uselocale(unicode);
+    locale_t callers = uselocale(unicode_locale());
     for (const char *end = utf8 + strlen(utf8); utf8 < end;) {
         wchar_t wide = 0;
         size_t size = mbrtowc(&wide, utf8, (size_t)(end - utf8), &(mbstate_t){0});
@@ -68,8 +80,5 @@ void pv_put_characters(pv_markup *text, const char *utf8, void (*put)(pv_markup 
         put(text, allowed ? character : REPLACEMENT);
         utf8 += size > 4 ? 1 : size;
     }
-    if (unicode) {
-        uselocale(callers);
-        freelocale(unicode);
-    }
+    uselocale(callers);
 }
