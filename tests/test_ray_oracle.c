@@ -362,6 +362,7 @@ static void test_every_path_gives_the_same_bits(void **state)
             }
             ask_in_batches(all, scene, &expected, options, SIDE * SIDE);
             ask_in_batches(all, scene, &expected, options, 37);
+            ask_in_batches(all, scene, &expected, options, 5);
             pv_scene_destroy(scene);
         }
         for (int i = 0; options.cull_back && i < RAYS; i++) {

@@ -44,6 +44,10 @@ typedef struct {
 PV_ISA_DECLARE(pv_batch_kernels, pv_batch);
 PV_ISA_DECLARE(pv_one_ray_kernels, pv_one_ray);
 
+// Whether pv_run_few_rays can do the job, and sooner than the batch kernels. It returns what they do.
+bool pv_has_few_rays(const pv_query_job *job);
+pv_status pv_run_few_rays(const pv_query_job *job);
+
 // The directions if `ray` and the next share their origin, the origins if they share their direction, or else NULL.
 const pv_ray_column *pv_swept_column(const pv_ray_source *source, size_t ray);
 

@@ -70,7 +70,8 @@ static pv_status run_job(pv_query_job *job, const pv_query_options *options, pv_
         return status;
     }
     job->options = *options;
-    return explain(PV_ISA_SELECT(pv_batch, job->scene->isa)->run(job), error);
+    status = pv_has_few_rays(job) ? pv_run_few_rays(job) : PV_ISA_SELECT(pv_batch, job->scene->isa)->run(job);
+    return explain(status, error);
 }
 
 // `result` is the job's one result array.

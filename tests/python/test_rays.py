@@ -76,7 +76,7 @@ def test_one_ray_is_a_row_of_a_batch(scene, rays, dtype):
     origins, directions = (array[:100].astype(dtype) for array in rays)
     expected = scene.intersect(origins, directions, 0.1, 2, 3)
     assert expected.t.dtype == expected.point.dtype == dtype
-    for row in (*range(100), slice(5, 6)):
+    for row in (*range(100), slice(5, 6), *(slice(first, first + 5) for first in range(0, 100, 5))):
         assert_same(scene.intersect(origins[row], directions[row], 0.1, 2, 3), expected, row)
         assert_array_equal(scene.occluded(origins[row], directions[row], 0.1, 2, 3), expected.face[row] >= 0)
 
