@@ -15,6 +15,9 @@ PV_INLINE bool pv_is_blocked(const pv_walk *walk, const pv_walker *walker)
 PV_INLINE bool pv_visit_triangles(const pv_walk *walk, pv_walker *walker)
 {
     const pv_triangle_leaf *leaf = pv_block(walk->blocks, walker->ref);
+    if (walk->kind == PV_QUERY_FIRST) {
+        pv_prefetch(walk->slots + leaf->first_slot + PV_LANES / 4);
+    }
     pv_met_triangles met = pv_meet_triangles(walk, leaf, &walker->filter);
     if (!(v_bits(met.crossed) & met.triangles)) {
         return false;
@@ -83,6 +86,7 @@ PV_INLINE pv_ref pv_visit_node(const pv_walk *walk, pv_walker *walker, pv_ref re
         walker->stacked--;
         return node->children[31 - __builtin_clz(lanes)];
     }
+    pv_prefetch_block(pv_block(walk->blocks, walker->stack[walker->stacked - 2]));
     return pv_pop(walker);
 }
 
