@@ -112,12 +112,16 @@ def other_races() -> dict[str, list[object]]:
     rays = BUILD / "bench/rays/bench_rays"
     made_up = ["terrain:1000", "terrain:100000", "terrain:1000000", "soup:100000", "star:2000"]
     usual = inputs.real("meshes/bunny.*", "meshes/sponza.*") or ["terrain:100000"]
+    small = ["terrain:8", "terrain:50", "terrain:200", *inputs.real("ngon/*.o[bf][jf]", "ngon/*/*.obj")]
     races = {
+        "embree: small and n-gons": [rays, "--side=256", *small],
+        "embree: batches of 4": [rays, "--side=256", "--batch=4", "--sets=bounce,sky,random,random-any", *usual],
         "embree: odd": [rays, "--side=256", "--sets=every", *made_up, *inputs.real("city/delft.*")],
-        "embree: avx2": ["env", "POLYVIS_ISA=avx2", rays, "--side=512", *usual],
+        "embree: avx2": ["env", "POLYVIS_ISA=avx2", rays, "--side=512", *(inputs.real_meshes() or usual)],
     }
     if inputs.real_meshes():
         races["embree: meshes"] = [rays, *inputs.real_meshes()]
+        races["embree: its best tree"] = [rays, "--high", "--side=512", *inputs.real_meshes()]
         races["files"] = [sys.executable, Path(__file__).with_name("files.py"), BUILD, inputs.DATA]
     return races
 
