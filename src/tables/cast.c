@@ -27,6 +27,7 @@ static const pv_layout RAYS = {
                {"tmin|tnear|mint|near", 0},
                {"tmax|tfar|maxt|far", INFINITY},
                {"ignore|ignoreface", -1}},
+    .vague_names = {"x|px|posx|positionx", "y|py|posy|positiony", "z|pz|posz|positionz"},
 };
 
 typedef struct {

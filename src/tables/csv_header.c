@@ -57,10 +57,20 @@ bool pv_csv_has_column(const pv_csv *csv, const char *name)
     return false;
 }
 
+typedef enum { UNLIKE, VAGUELY_LIKE, LIKE, AS_CHOSEN } likeness;
+
+static likeness compare_name(const char *simple, const pv_layout *layout, int field)
+{
+    if (is_among(simple, layout->fields[field].names)) {
+        return LIKE;
+    }
+    return layout->vague_names[field] && is_among(simple, layout->vague_names[field]) ? VAGUELY_LIKE : UNLIKE;
+}
+
 // Where a header puts each field.
 typedef struct {
     int64_t columns[PV_MAX_FIELDS];
-    int closeness[PV_MAX_FIELDS]; // 2 for the very text that the user chose, 1 for a likeness
+    likeness closeness[PV_MAX_FIELDS];
     pv_span names[PV_MAX_FIELDS], rivals[PV_MAX_FIELDS];
     int lacking; // the first needed field that it does not name, or -1
     size_t cell_count;
@@ -78,15 +88,16 @@ static naming read_names(pv_span header, char delimiter, const pv_layout *layout
         char simple[LONGEST_NAME];
         simplify(cell, simple);
         for (int field = 0; simple[0] && field < layout->field_count; field++) {
-            int closeness = field >= choice->count                  ? is_among(simple, layout->fields[field].names)
-                            : same_text(cell, choice->names[field]) ? 2
-                                                                    : is_among(simple, chosen[field]);
+            likeness closeness = field >= choice->count                  ? compare_name(simple, layout, field)
+                                 : same_text(cell, choice->names[field]) ? AS_CHOSEN
+                                 : is_among(simple, chosen[field])       ? LIKE
+                                                                         : UNLIKE;
             if (closeness > found.closeness[field]) {
                 found.columns[field] = (int64_t)found.cell_count;
                 found.closeness[field] = closeness;
                 found.names[field] = cell;
                 found.rivals[field] = (pv_span){0};
-            } else if (closeness > 0 && closeness == found.closeness[field]) {
+            } else if (closeness > UNLIKE && closeness == found.closeness[field]) {
                 found.rivals[field] = cell;
             }
         }
@@ -211,8 +222,15 @@ static int axis_of(const char *simple)
     return length > 0 && simple[length - 1] >= 'x' && simple[length - 1] <= 'z' ? simple[length - 1] - 'x' : -1;
 }
 
+// Without digits and the axis, "tox" is "to", and "d0" is "d".
+static void keep_stem(char *simple)
+{
+    size_t length = strcspn(simple, "0123456789");
+    simple[length - (length > 0 && simple[length - 1] == 'x')] = 0;
+}
+
 // Whether names that are not known still show that the six columns from `first` are no point and direction: their axes
-// are out of step, or they are two points, as in x1 ... x2.
+// are out of step, the direction comes first, or they are two points, as in x1 ... x2 and from_x ... to_x.
 static bool belies_order(pv_span header, char delimiter, size_t first)
 {
     char names[6][LONGEST_NAME] = {""};
@@ -227,9 +245,14 @@ static bool belies_order(pv_span header, char delimiter, size_t first)
             return true;
         }
     }
-    size_t stem = strcspn(names[0], "0123456789");
-    return (axis_of(names[0]) == 0 && stem == strcspn(names[3], "0123456789") && !strncmp(names[0], names[3], stem)) ||
-           strstr(names[3], "end") || strstr(names[3], "target");
+    bool has_axes = axis_of(names[0]) == 0;
+    keep_stem(names[0]);
+    keep_stem(names[3]);
+    if (strcmp(names[0], names[3]) == 0) {
+        return has_axes;
+    }
+    return is_among(names[0], "d|dir|direction|vec|vector") || strstr(names[3], "end") || strstr(names[3], "target") ||
+           is_among(names[3], "b|e|to|stop|dst|dest|destination|o|origin|start|pos|position|point");
 }
 
 // pandas numbers the columns of a bare array. That could be a ray, but not above floats, which it writes with a point,
@@ -317,7 +340,9 @@ static pv_status find_numbers(pv_table *table, const char *delimiters, const pv_
     pv_row row;
     for (int i = 0; i < SAMPLE_ROWS && pv_next_row(&scanner, &row); i++) {
         census found = take_census(row.text, style);
-        bool full = found.numbers >= required && (delimiter != ' ' || choice->count);
+        bool is_damaged = delimiter != ' ' && !choice->count && found.numbers + found.words >= required &&
+                          (found.numbers > 0 || (*row.text.start == '#' && pv_is_sheet_error(row.text)));
+        bool full = is_damaged || (found.numbers >= required && (delimiter != ' ' || choice->count));
         bool is_title =
             found.numbers < found.words || (found.numbers == 1 && found.words == 1 && found.filled < required);
         bool numbers_columns = !is_numbered && is_numbering(row.text, scanner);

@@ -22,6 +22,7 @@ typedef struct {
     bool trusts_order; // even under a header of unknown names
     bool allows_gaps;  // a required cell may be missing
     pv_field fields[PV_MAX_FIELDS];
+    const char *vague_names[PV_MAX_FIELDS]; // they count only if no column has one of the field's own; may be NULL
 } pv_layout;
 
 // The rows of an array, which may have several dimensions.
