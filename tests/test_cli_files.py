@@ -9,6 +9,7 @@ import resource
 import shutil
 import struct
 import subprocess
+import tarfile
 import tempfile
 import unittest
 import zlib
@@ -214,6 +215,26 @@ class GltfTest(FileTest):
         model.primitive["attributes"]["COLOR_0"] = model.add(np.array([[255, 0, 255]] * 4, "u1"), normalized=True)
         self.assert_quadrants(self.save("a.gltf", model), QUADRANTS[::-1, ::-1] * [1, 0, 1])
 
+    def test_a_picture_that_was_never_saved_is_a_warning(self):
+        model = Gltf()
+        model.primitive["material"] = -1
+        self.assertEqual(self.assert_model(model, 2, 1)["warnings"], [])
+        model.primitive["material"] = 0
+        model["materials"] = [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]
+        for image, source in (({"mimeType": "image/png"}, 0), ({"uri": ""}, 0), ({}, -1)):
+            model.update(images=[image], textures=[{"source": source, "sampler": -1}])
+            self.assertIn("texture", self.assert_model(model, 2, 1)["warnings"][0])
+
+    def test_accessors_that_would_collapse_the_mesh_are_refused(self):
+        model = Gltf()
+        model.primitive["extensions"] = {"KHR_draco_mesh_compression": {}}
+        self.assert_model(model, 2, 1)
+        del model["accessors"][0]["bufferView"]
+        self.assert_refused(model, "KHR_draco_mesh_compression")
+        model = Gltf()
+        model.primitive["indices"] = model.add(np.arange(4, dtype="u1"), normalized=True)
+        self.assert_refused(model, "must not be normalized")
+
     def test_faults_are_named(self):
         def spoiled(**members):
             model = Gltf()
@@ -249,6 +270,11 @@ class CityTest(FileTest):
         self.assert_model(city, 3, self.AREA - 6, options="--lod 2.2")
         self.assert_refused(city, "the file has 0, 2.2, 2", options="--lod 1")
         self.run_line("info model.json --lod high", 2)
+
+    def test_an_empty_solid_hides_no_lower_level(self):
+        city = sample("house.city.json")
+        city["CityObjects"]["house"]["geometry"].append({"type": "Solid", "lod": "3", "boundaries": [[]]})
+        self.assert_model(city, 4, self.AREA)
 
     def test_version_1_has_numbers_for_levels_and_no_transform(self):
         city = sample("house.city.json")
@@ -288,6 +314,13 @@ class SavingTest(FileTest):
         piped = self.run_line("info - --json", input=(SAMPLES / "house.glb").read_bytes())
         self.assertEqual(json.loads(piped.stdout), self.info(sample("house.gltf")))
 
+    def test_an_archive_is_named(self):
+        for name in ("house.obj", "house.stl"):
+            with tarfile.open(self.folder / "packed", "w:gz", format=tarfile.GNU_FORMAT) as archive:
+                archive.add(SAMPLES / name, name)
+            for saved in (f"{name}.gz", "house.tar.gz"):
+                self.assert_refused((self.folder / "packed").read_bytes(), "it is a tar archive", saved)
+
     def test_limits_refuse_quickly_in_little_memory(self):
         def confine():
             resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
@@ -313,6 +346,10 @@ class SavingTest(FileTest):
             header = b"IHDR" + struct.pack(">II5B", side, side, 8, 6, 0, 0, 0)
             self.save("a.png", png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
             self.assertIn(cause, self.run_line(f"info {self.save('a.obj', SQUARE)}", preexec_fn=confine).stderr)
+        Image.new("L", (8192, 8192)).save(self.folder / "a.png", "jpeg", progressive=True)
+        jpeg = (self.folder / "a.png").read_bytes()
+        self.save("a.png", jpeg[:-2] + jpeg[jpeg.rfind(b"\xff\xda") : -2] * 200 + jpeg[-2:])
+        self.assertIn(b"more scans than the limit", self.run_line("info a.obj", preexec_fn=confine).stderr)
 
 
 class ObjTest(FileTest):
@@ -341,11 +378,20 @@ class ObjTest(FileTest):
         ):
             self.assert_quadrants(self.textured(statement))
         self.assert_quadrants(self.textured("-s -1 1 -o 0 0.5 1.jpg"), QUADRANTS[::-1, ::-1])
+        self.assert_quadrants(self.textured("My Map.png -s -1 1 -o 0 0.5"), QUADRANTS[::-1, ::-1])
         self.assert_quadrants(self.textured("-clamp on -o 1 0 1.jpg"), QUADRANTS[:, [1, 1]])
         self.save("cut.jpg", (self.folder / "1.jpg").read_bytes()[:-40])
         for name, cause in {"gone.png": "No such file", "m.mtl": "neither PNG nor JPEG", "cut.jpg": "cut"}.items():
             self.assertIn(cause, self.run_line(f"info {self.textured(name)}").stderr.decode())
             self.assertEqual(self.run_line("info a.obj --no-textures").stderr, b"")
+
+    def test_a_library_that_was_renamed_with_its_model(self):
+        QUADRANT_PICTURE.save(self.folder / "a.png")
+        self.save("sub/New.mtl", "newmtl m\nmap_Kd ../a.png\n")
+        self.assertIn("taken from New.mtl", self.info(SQUARE, "sub/New.OBJ")["warnings"][1])
+        self.assert_quadrants("sub/New.OBJ")
+        self.save("sub/m.mtl", "newmtl m\n")
+        self.assertEqual(self.info(SQUARE, "sub/New.OBJ")["warnings"], [])
 
     def test_a_concave_polygon_shows_the_same_part_of_the_picture(self):
         QUADRANT_PICTURE.save(self.folder / "a.png")

@@ -101,6 +101,9 @@ static void refused(void **state)
          "{\"type\":\"CityJSON\",\"CityObjects\":{},\"vertices\":[[9,0,0]],"
          "\"transform\":{\"scale\":[1e308,1,1],\"translate\":[0,0,0]}}",
          "takes vertex 0 to infinity"},
+        {"a.off", "OFF\n2 1 0\n" CORNERS "3 0 1 2\n", ":5: two values are left over"},
+        {"a.obj", "<!-- saved page -->\n<HTML><pre>\n" OBJ_CORNERS "f 1 2 3\n</pre>", "it is a web page"},
+        {"a.obj.bz2", "BZh91AY&SY", "packed by bzip2"},
         {"a.off", "OFF BINARY\n", "binary OFF"},
         {"a.ply", PLY_HEADER CORNERS "3 0 1 -1\n", ":13: face 0 uses vertex -1"},
         {"a.ply", PLY_HEADER CORNERS "3 0 1 2 0\n", ":13: values are left over"},
@@ -213,6 +216,39 @@ static void binary_counts_that_were_never_filled_in(void **state)
     }
 }
 
+static scratch_path save_ply_with_line_ends(const char *line_end, const char *last_line_end)
+{
+    static const char data[] = "\n\0\0\0\0\0\0\0\0\0\0\0"     // nearly 0 0 0
+                               "\0\0\0\x40\0\0\0\0\0\0\0\0"   // 2 0 0
+                               "\0\0\0\0\0\0\x80\x3f\0\0\0\0" // 0 1 0
+                               "\3\0\0\0\0\1\0\0\0\2\0\0\0";
+    small_file file = {0};
+    char *to = file.bytes;
+    for (const char *at = "ply\nformat binary_little_endian 1.0\n" PLY_VERTICES PLY_FACES "end_header"; *at; at++) {
+        to = *at == '\n' ? stpcpy(to, line_end) : mempcpy(to, at, 1);
+    }
+    to = mempcpy(stpcpy(to, last_line_end), data, sizeof data - 1);
+    return save_bytes("a.ply", file.bytes, (size_t)(to - file.bytes));
+}
+
+static void binary_data_start_after_one_line_end(void **state)
+{
+    (void)state;
+    const char *const ends[] = {"\n", "\r", "\r\n", "\r\r\n"};
+    for (size_t i = 0; i < PV_LENGTH(ends); i++) {
+        expect_model(save_ply_with_line_ends(ends[i], ends[i]).text, 1, 1, NULL);
+    }
+    expect_error(save_ply_with_line_ends("\n", "\n\n").text, PV_ERROR_FORMAT, "the header does not match the data");
+}
+
+static void binary_stl_needs_no_ending(void **state)
+{
+    (void)state;
+    small_file stl = read_small_file("tests/fixtures/awkward/solid_header.stl");
+    expect_model(save_bytes("download", stl.bytes, stl.size + 200).text, 2, 1.5, "the rest is ignored");
+    expect_error(save_bytes("download", stl.bytes, stl.size - 9).text, PV_ERROR_FORMAT, "inside triangle 2 of 2");
+}
+
 static void an_edge_may_underflow_beside_a_huge_face(void **state)
 {
     (void)state;
@@ -239,6 +275,8 @@ int main(void)
                                        cmocka_unit_test(every_binary_ply_type),
                                        cmocka_unit_test(binary_vertex_that_is_not_finite),
                                        cmocka_unit_test(binary_counts_that_were_never_filled_in),
+                                       cmocka_unit_test(binary_data_start_after_one_line_end),
+                                       cmocka_unit_test(binary_stl_needs_no_ending),
                                        cmocka_unit_test(an_edge_may_underflow_beside_a_huge_face),
                                        cmocka_unit_test(zeros_after_a_name_do_not_make_stl_binary)};
     return cmocka_run_group_tests(tests, make_scratch, remove_scratch);

@@ -80,12 +80,37 @@ double pv_city_level(const pv_json *geometry)
     return level;
 }
 
+// How many arrays lie round a surface; 0 for a type that has none.
+static int depth_of(pv_word type)
+{
+    static const struct {
+        const char *type;
+        int depth;
+    } types[] = {{"MultiSurface", 1}, {"CompositeSurface", 1}, {"Solid", 2}, {"MultiSolid", 3}, {"CompositeSolid", 3}};
+    for (size_t i = 0; i < PV_LENGTH(types); i++) {
+        if (pv_word_equals(type, types[i].type)) {
+            return types[i].depth;
+        }
+    }
+    return 0;
+}
+
+// A reconstruction that fails may leave a solid whose shells are empty.
+static bool is_hollow(const pv_json *list, int depth)
+{
+    PV_JSON_FOR_ITEMS (item, list) {
+        if (depth <= 1 || !is_hollow(item, depth - 1)) {
+            return false;
+        }
+    }
+    return pv_json_is(list, PV_JSON_ARRAY);
+}
+
 bool pv_city_has_no_surface(const pv_json *geometry)
 {
     pv_word type = pv_json_text(pv_json_get(geometry, "type"));
-    const pv_json *boundaries = pv_json_get(geometry, "boundaries");
     return pv_word_equals(type, "MultiPoint") || pv_word_equals(type, "MultiLineString") ||
-           (pv_json_is(boundaries, PV_JSON_ARRAY) && boundaries->count == 0);
+           is_hollow(pv_json_get(geometry, "boundaries"), depth_of(type));
 }
 
 static inline bool note_index(pv_city_faces *faces, const pv_json *value, size_t *vertex)
@@ -172,7 +197,6 @@ static const pv_json *next_beside(const pv_json *values, const pv_json *item)
     return next && next < pv_json_after(values) ? next : NULL;
 }
 
-// `depth` is how many arrays lie round a surface.
 static bool add_surfaces(pv_city_faces *faces, const pv_json *list, int depth, const pv_json *semantics,
                          const pv_json *materials)
 {
@@ -200,15 +224,8 @@ static bool add_surfaces(pv_city_faces *faces, const pv_json *list, int depth, c
 
 bool pv_city_add_geometry(pv_city_faces *faces, const pv_json *geometry)
 {
-    static const struct {
-        const char *type;
-        int depth;
-    } types[] = {{"MultiSurface", 1}, {"CompositeSurface", 1}, {"Solid", 2}, {"MultiSolid", 3}, {"CompositeSolid", 3}};
     pv_word type = pv_json_text(pv_json_get(geometry, "type"));
-    int depth = 0;
-    for (size_t i = 0; i < PV_LENGTH(types); i++) {
-        depth = pv_word_equals(type, types[i].type) ? types[i].depth : depth;
-    }
+    int depth = depth_of(type);
     const pv_json *boundaries = pv_json_get(geometry, "boundaries");
     if (depth == 0 || !boundaries) {
         return PV_READER_FAIL(faces->reader, geometry->place,

@@ -50,9 +50,7 @@ static bool check_version(pv_gltf *gltf, const pv_json *root)
             known++;
         }
         if (known == PV_LENGTH(extensions)) {
-            return PV_GLTF_FAIL(gltf, required,
-                                "the file needs the extension %s, which is not supported; export it without",
-                                pv_quote(name).text);
+            return pv_gltf_refuse_extension(gltf, required, name);
         }
     }
     return !pv_gltf_extension(root, lights) ||

@@ -86,6 +86,12 @@ static inline const pv_json *pv_gltf_extension(const pv_json *object, const char
     return pv_json_get(pv_json_get(object, "extensions"), name);
 }
 
+static inline bool pv_gltf_refuse_extension(const pv_gltf *gltf, const pv_json *value, pv_word name)
+{
+    return PV_GLTF_FAIL(gltf, value, "the file needs the extension %s, which is not supported; export it without",
+                        pv_quote(name).text);
+}
+
 // ---- gltf_data.c
 
 // Makes the lists from the file's top object.

@@ -15,6 +15,10 @@ static bool load_image(pv_gltf *gltf, pv_gltf_entry *image)
     char name[32];
     snprintf(name, sizeof name, "images[%td]", image - gltf->lists[PV_GLTF_IMAGES].entries);
     pv_word uri = pv_json_text(pv_json_get(image->json, "uri"));
+    if (uri.length == 0 && !pv_json_is_given(pv_json_get(image->json, "bufferView"))) { // it was never saved
+        return pv_reader_warn(gltf->reader, NULL,
+                              "cannot use the texture %s: it names neither a file nor a buffer view", name);
+    }
     if (uri.length == 0) {
         pv_word bytes;
         size_t stride = 0;
@@ -37,6 +41,12 @@ static pv_wrap wrap_of(size_t mode)
     return mode == CLAMP_TO_EDGE ? PV_WRAP_CLAMP : mode == MIRRORED_REPEAT ? PV_WRAP_MIRROR : PV_WRAP_REPEAT;
 }
 
+// Some writers put -1 for none.
+static bool is_set(const pv_json *index)
+{
+    return pv_json_is_given(index) && !(index->kind == PV_JSON_NUMBER && index->number == -1);
+}
+
 static bool load_texture(pv_gltf *gltf, const pv_json *use, int32_t *id)
 {
     const pv_gltf_entry *texture = pv_gltf_find(gltf, PV_GLTF_TEXTURES, pv_json_get(use, "index"), use);
@@ -44,7 +54,7 @@ static bool load_texture(pv_gltf *gltf, const pv_json *use, int32_t *id)
         return false;
     }
     const pv_json *source = pv_json_get(texture->json, "source");
-    if (!pv_json_is_given(source)) {
+    if (!is_set(source)) {
         return pv_reader_warn(gltf->reader, NULL, "a texture has no PNG or JPEG picture");
     }
     pv_gltf_entry *image = pv_gltf_find(gltf, PV_GLTF_IMAGES, source, NULL);
@@ -53,7 +63,7 @@ static bool load_texture(pv_gltf *gltf, const pv_json *use, int32_t *id)
     }
     *id = image->texture;
     const pv_json *index = pv_json_get(texture->json, "sampler");
-    if (!pv_json_is_given(index)) {
+    if (!is_set(index)) {
         return true;
     }
     const pv_gltf_entry *sampler = pv_gltf_find(gltf, PV_GLTF_SAMPLERS, index, NULL);
@@ -162,7 +172,7 @@ const pv_gltf_material *pv_gltf_material_of(pv_gltf *gltf, const pv_json *primit
 {
     static const pv_gltf_material none = {.tint = {1, 1, 1}};
     const pv_json *index = pv_json_get(primitive, "material");
-    if (!pv_json_is_given(index)) {
+    if (!is_set(index)) {
         return &none;
     }
     pv_gltf_entry *entry = pv_gltf_find(gltf, PV_GLTF_MATERIALS, index, NULL);

@@ -9,6 +9,8 @@
 enum { TRIANGLES = 4, STRIP, FAN };
 enum { JOINT_SETS = 2, MAX_MORPHS = 64, LEAST_COST = 48 };
 
+static const char draco[] = "KHR_draco_mesh_compression";
+
 typedef struct {
     const pv_json *json;
     size_t mode, triangle_count;
@@ -51,6 +53,13 @@ static bool read_shape(pv_gltf *gltf, const pv_json *json, primitive_shape *shap
     if (!pv_gltf_access(gltf, pv_json_get(json, "attributes"), "POSITION", 3, 0, &shape->positions) ||
         !pv_gltf_access(gltf, json, "indices", 1, 0, &shape->indices)) {
         return false;
+    }
+    // Such a file should say that it requires the extension. Without it, every position would be zero.
+    if (pv_gltf_extension(json, draco) && shape->positions.stride == 0) {
+        return pv_gltf_refuse_extension(gltf, json, (pv_word){draco, strlen(draco)});
+    }
+    if (shape->indices.normalized) {
+        return PV_GLTF_FAIL(gltf, json, "a primitive's \"indices\" must not be normalized");
     }
     size_t count = shape->positions.bytes && shape->indices.bytes ? shape->indices.count : shape->positions.count;
     shape->triangle_count = shape->mode == TRIANGLES ? count / 3 : count > 2 ? count - 2 : 0;

@@ -26,7 +26,6 @@ typedef struct {
     png_infop png_facts;
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr jpeg_errors;
-    struct jpeg_progress_mgr jpeg_progress;
 } image_decoder;
 
 _Noreturn static void give_up(image_decoder *decoder, const char *cause)
@@ -129,12 +128,23 @@ static void on_jpeg_warning(j_common_ptr jpeg, int level)
     }
 }
 
-static void on_jpeg_progress(j_common_ptr jpeg)
+// Counted ahead, from the markers, since decoding that many would take seconds.
+static size_t count_jpeg_scans(pv_word file)
 {
-    image_decoder *decoder = jpeg->client_data;
-    if (decoder->jpeg.input_scan_number > MAX_JPEG_SCANS) {
-        give_up(decoder, "the picture has more scans than the limit of 200");
+    enum { FIRST_SEGMENT = 0xc0, START_OF_SCAN = 0xda, FILL = 0xff };
+    const uint8_t *bytes = (const uint8_t *)file.start;
+    size_t scans = 0;
+    for (size_t at = 0; at + 3 < file.length; at++) {
+        uint8_t marker = bytes[at] == FILL ? bytes[at + 1] : 0;
+        if (marker == JPEG_EOI) {
+            break;
+        }
+        if (marker >= FIRST_SEGMENT && marker != FILL && (marker < JPEG_RST0 || marker > JPEG_EOI)) {
+            scans += marker == START_OF_SCAN;
+            at += 1 + 256 * (size_t)bytes[at + 2] + bytes[at + 3];
+        }
     }
+    return scans;
 }
 
 static void decode_jpeg(image_decoder *decoder)
@@ -145,14 +155,15 @@ static void decode_jpeg(image_decoder *decoder)
     jpeg->err->emit_message = on_jpeg_warning;
     jpeg->client_data = decoder;
     jpeg_create_decompress(jpeg);
-    decoder->jpeg_progress.progress_monitor = on_jpeg_progress;
-    jpeg->progress = &decoder->jpeg_progress;
     jpeg_mem_src(jpeg, (const unsigned char *)decoder->unread.start, decoder->unread.length);
     jpeg_read_header(jpeg, TRUE);
     size_t blocks = (size_t)(jpeg->image_width / DCTSIZE) * (jpeg->image_height / DCTSIZE);
     set_size(decoder, jpeg->image_width, jpeg->image_height, jpeg->arith_code ? 0 : blocks / 8); // a bit for each
     if (jpeg->out_color_space == JCS_CMYK) {
         give_up(decoder, "the picture is CMYK; save it as RGB");
+    }
+    if (jpeg_has_multiple_scans(jpeg) && count_jpeg_scans(decoder->unread) > MAX_JPEG_SCANS) {
+        give_up(decoder, "the picture has more scans than the limit of 200");
     }
     jpeg->out_color_space = JCS_RGB;
     jpeg_start_decompress(jpeg);

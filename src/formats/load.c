@@ -71,8 +71,6 @@ static const char *describe_impostor(pv_reader reader)
     static const struct {
         const char *start, *description;
     } impostors[] = {
-        {"<!doctype html", "a web page; download the model itself"},
-        {"<html", "a web page; download the model itself"},
         {"version https://git-lfs", "a Git LFS pointer; run \"git lfs pull\""},
         {"<?xml", "XML, perhaps a server's error message"},
         {"pk\3\4", "a zip archive"},
@@ -81,11 +79,15 @@ static const char *describe_impostor(pv_reader reader)
         {"\xfd"
          "7zxz",
          "packed by xz; unpack it first"},
+        {"bzh", "packed by bzip2; unpack it first"},
         {"\x28\xb5\x2f\xfd", "packed by zstd; unpack it first"},
         {"\x1f\x8b", "gzipped twice; unpack it first"},
         {"{\\rtf", "rich text; save it as plain text"},
     };
     pv_next_word(&reader);
+    if (*reader.at == '<' && (strcasestr(reader.at, "<html") || strcasestr(reader.at, "<!doctype html"))) {
+        return "a web page; download the model itself";
+    }
     for (size_t i = 0; i < PV_LENGTH(impostors); i++) {
         if (pv_starts_with(reader.at, impostors[i].start)) {
             return impostors[i].description;
@@ -116,8 +118,19 @@ static void explain_failure(const pv_reader *reader, const file_format *format)
     }
 }
 
+// Asked before reading, since its header would pass for that of an STL file whose count was never filled in.
+static bool is_tar(const pv_reader *reader)
+{
+    const size_t magic = 257;
+    return pv_bytes_left(reader) > magic &&
+           (strcmp(reader->at + magic, "ustar") == 0 || strcmp(reader->at + magic, "ustar  ") == 0);
+}
+
 static bool read_model(pv_reader *reader)
 {
+    if (is_tar(reader)) {
+        return PV_READER_FAIL(reader, NULL, "not a model: it is a tar archive; unpack it first");
+    }
     pv_text_skip_mark(reader);
     const pv_reader at_start = *reader;
     const file_format *format = format_by_ending(reader->path);

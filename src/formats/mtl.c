@@ -9,6 +9,8 @@
 #include "formats/text.h"
 
 #include <float.h>
+#include <limits.h>
+#include <stdio.h>
 
 // In the order of pv_mtl_value.
 static const char *const keywords[PV_MTL_VALUES] = {"ka", "kd", "ks", "ke", "tf", "ns", "ni", "d", "tr", "illum"};
@@ -161,6 +163,36 @@ static bool read_library_line(material_search *search, pv_word line)
     return start > line.start || settle_library(search, status, &fault);
 }
 
+static size_t count_undefined(const material_search *search)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < search->used->words.count; i++) {
+        count += !search->materials[i].defined;
+    }
+    return count;
+}
+
+// People rename a model and its library together, which leaves the old name in the model.
+static bool read_namesake(material_search *search)
+{
+    const pv_reader *model = search->model;
+    const char *slash = strrchr(model->path, '/');
+    const char *file = slash ? slash + 1 : model->path;
+    const char *ending = strcasestr(file, ".obj");
+    size_t undefined = count_undefined(search);
+    if (!ending || undefined == 0) {
+        return true;
+    }
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%.*s.mtl", (int)(ending - file), file);
+    pv_word word = {name, strlen(name)};
+    pv_error fault;
+    return pv_allocated(model, read_library(search, word, &fault) != PV_ERROR_MEMORY) &&
+           (count_undefined(search) == undefined ||
+            pv_reader_warn(model, NULL, "materials are taken from %s, which has the model's name",
+                           pv_quote(word).text));
+}
+
 // Each picture is read once, however many materials show it.
 static bool read_pictures(const material_search *search)
 {
@@ -191,14 +223,13 @@ static bool add_materials(const material_search *search)
     const pv_reader *model = search->model;
     pv_builder *builder = model->builder;
     const pv_word *first_missing = NULL;
-    size_t missing = 0;
     for (size_t i = 0; i < search->used->words.count; i++) {
         pv_material material = pv_mtl_convert(&search->materials[i], &builder->materials.items[0]);
         int32_t id = 0;
         if (!pv_mesh_add_material(model, &material, search->used->words.items[i], &id)) {
             return false;
         }
-        if (!search->materials[i].defined && missing++ == 0) {
+        if (!search->materials[i].defined && !first_missing) {
             first_missing = &search->used->words.items[i];
         }
     }
@@ -206,6 +237,7 @@ static bool add_materials(const material_search *search)
         return true;
     }
     pv_quoted name = pv_quote(*first_missing);
+    size_t missing = count_undefined(search);
     if (missing == 1) {
         return pv_reader_warn(model, first_missing->start, "no library defines the material \"%s\"", name.text);
     }
@@ -220,7 +252,8 @@ bool pv_read_materials(const pv_reader *model, const pv_names *libraries, const 
     for (size_t i = 0; success && i < libraries->words.count; i++) {
         success = read_library_line(&search, libraries->words.items[i]);
     }
-    success = success && (model->options.no_textures || read_pictures(&search)) && add_materials(&search);
+    success = success && read_namesake(&search) && (model->options.no_textures || read_pictures(&search)) &&
+              add_materials(&search);
     for (size_t i = 0; search.materials && i < used->words.count; i++) {
         maps[i] = search.materials[i].map;
         free(maps[i].name);

@@ -35,8 +35,27 @@ static const char *const ignored[] = {"s",      "l",     "p",     "vp",       "m
                                       "trim",   "hole",  "scrv",  "sp",       "end",      "con",        "bevel",
                                       "lod",    "ctech", "stech", "c_interp", "d_interp", "shadow_obj", "trace_obj"};
 
+// Other programs add statements of their own. But "v1" or a stray byte may be a damaged vertex, and to skip that
+// would shift every index after it.
+static bool could_be_keyword(pv_word word)
+{
+    for (size_t i = 0; i < word.length; i++) {
+        int letter = word.start[i] | 0x20;
+        if ((letter < 'a' || letter > 'z') && word.start[i] != '_' && (i < 2 || !pv_is_digit(word.start[i]))) {
+            return false;
+        }
+    }
+    return word.length > 0;
+}
+
+// A web page may show a model's lines, but does not start as a model does.
 bool pv_is_obj(pv_reader reader)
 {
+    pv_next_word(&reader);
+    pv_reader ahead = reader;
+    if (!could_be_keyword(pv_read_word(&ahead))) {
+        return false;
+    }
     for (; pv_next_word(&reader) && *reader.at; pv_skip_line(&reader)) {
         double x = 0;
         if (pv_accept(&reader, "v") && pv_parse_real(pv_after_blanks(reader.at), '.', &x)) {
@@ -211,19 +230,6 @@ static bool use_material(obj_file *obj)
     }
     obj->material = (int32_t)pv_names_add(&obj->materials, name) + 1;
     return pv_allocated(obj->reader, obj->material > 0);
-}
-
-// Other programs add statements of their own. But "v1" or a stray byte may be a damaged vertex, and to skip that
-// would shift every index after it.
-static bool could_be_keyword(pv_word word)
-{
-    for (size_t i = 0; i < word.length; i++) {
-        int letter = word.start[i] | 0x20;
-        if ((letter < 'a' || letter > 'z') && word.start[i] != '_' && (i < 2 || !pv_is_digit(word.start[i]))) {
-            return false;
-        }
-    }
-    return word.length > 0;
 }
 
 static bool skip_statement(obj_file *obj)

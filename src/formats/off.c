@@ -144,8 +144,15 @@ static bool read_face(pv_reader *reader, const off_header *header)
     }
     double color[MOST_COLOR_VALUES]; // one value alone is an index into Geomview's own colour map
     int count = 0;
-    return pv_mesh_end_face(reader, place, corner_count) && pv_read_rest(reader, color, MOST_COLOR_VALUES, &count) &&
-           (count < 3 || pv_mesh_color_last_face(reader, color));
+    if (!pv_mesh_end_face(reader, place, corner_count) || !pv_read_rest(reader, color, MOST_COLOR_VALUES, &count)) {
+        return false;
+    }
+    if (count == 2) {
+        return PV_READER_FAIL(
+            reader, place,
+            "two values are left over after a face, which is no colour; check its count and the header's");
+    }
+    return count < 3 || pv_mesh_color_last_face(reader, color);
 }
 
 static bool find_row(pv_reader *reader, size_t done, size_t count, const char *what)

@@ -353,8 +353,14 @@ static bool read_data(pv_reader *reader, const pv_ply_header *header)
         return pv_text_warn_of_rest(reader);
     }
     size_t spare = pv_bytes_left(reader);
-    return !pv_next_word(reader) ||
-           pv_reader_warn(reader, NULL, "%zu bytes follow what the header counts, and are ignored", spare);
+    if (!pv_next_word(reader)) {
+        return true;
+    }
+    if (reader->has_short_face) { // rows that are out of step take a zero byte for a face
+        return PV_READER_FAIL(
+            reader, NULL, "faces lack corners and %zu bytes are left over; the header does not match the data", spare);
+    }
+    return pv_reader_warn(reader, NULL, "%zu bytes follow what the header counts, and are ignored", spare);
 }
 
 bool pv_read_ply(pv_reader *reader)

@@ -145,13 +145,14 @@ bool pv_ply_read_header(pv_reader *reader, pv_ply_header *header)
         return PV_READER_FAIL(reader, NULL, "not a PLY file: it does not start with \"ply\"");
     }
     pv_skip_line(reader);
-    bool lines_end_in_cr = reader->at[0] == '\r' && reader->at[1] != '\n';
+    bool lines_end_in_cr = reader->at[strspn(reader->at, "\r")] != '\n';
     if (!read_lines(reader, header)) {
         return false;
     }
     if (header->encoding != PV_PLY_TEXT) { // exactly one line end, for the data may start with the same bytes
         pv_skip_line(reader);
-        reader->at += !lines_end_in_cr && reader->at[0] == '\r' && reader->at[1] == '\n';
+        size_t returns = strspn(reader->at, "\r"); // two, where CRLF was written in Windows' text mode
+        reader->at += !lines_end_in_cr && reader->at[returns] == '\n' ? returns : 0;
         reader->at += reader->at < reader->end;
     }
     size_t room = pv_bytes_left(reader);

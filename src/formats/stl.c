@@ -52,7 +52,7 @@ bool pv_is_stl(pv_reader reader)
 {
     if (is_binary(&reader)) {
         binary_layout layout = measure(&reader);
-        return (count_is_unset(layout) && layout.spare_bytes == 0) ||
+        return pv_starts_with(reader.at, "solid") || (count_is_unset(layout) && layout.spare_bytes == 0) ||
                (layout.held > 0 && layout.counted == layout.held);
     }
     pv_next_word(&reader);
