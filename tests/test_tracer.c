@@ -253,6 +253,62 @@ static void test_no_acne_and_no_leaks_at_any_scale(void **state)
     }
 }
 
+static pv_vec3 on_globe(int around, int up)
+{
+    pv_vec3 height = on_circle(up / 12.0);
+    return pv_add(pv_scale(on_circle(around % 10 / 10.0), height.y), pv_scale(Z, height.x));
+}
+
+// A coarse ball with smooth normals, whose faces are triangles or, where they are flat, whole quadrilaterals.
+static pv_scene *make_globe(pv_light_kind kind, pv_vec3 light, bool quads)
+{
+    shape mesh = {0};
+    for (int around = 0; around < 10; around++) {
+        for (int up = 0; up < 6; up++) {
+            pv_vec3 corners[4] = {on_globe(around, up), on_globe(around, up + 1), on_globe(around + 1, up + 1),
+                                  on_globe(around + 1, up)};
+            add_ring(&mesh, corners, quads ? 4 : 3, false);
+            if (!quads) {
+                add_triangle(&mesh, corners[0], corners[2], corners[3]);
+            }
+        }
+    }
+    pv_builder *builder = pv_builder_create(NULL);
+    pv_mesh faces = mesh_of(&mesh);
+    faces.vertex_normals = faces.vertices;
+    faces.material = add_material(builder, CHALK);
+    assert_int_equal(pv_builder_add_mesh(builder, &faces, NULL), PV_OK);
+    shape_free(&mesh);
+    add_light(builder, kind, light);
+    return commit(builder, PV_FILL_EVENODD);
+}
+
+// A ball has nothing to shadow it but its facets, which must not show. Nor may light get into it.
+static void test_smooth_surfaces_have_smooth_shadows(void **state)
+{
+    (void)state;
+    static picture with;
+    static picture without;
+    uint64_t seed = 7;
+    FOR_EACH_ISA (isa) {
+        for (int i = 0; i < 8; i++) {
+            frame site = random_frame(&seed, 5);
+            pv_scene *scene = make_globe(i % 2 ? PV_LIGHT_POINT : PV_LIGHT_DIRECTIONAL, site.axes[0], i / 2 % 2);
+            pv_vec3 centre = {0};
+            shoot(&with, scene, site.axes[1], centre, (pv_render_options){0});
+            shoot(&without, scene, site.axes[1], centre, (pv_render_options){.shadows = PV_SHADOWS_OFF});
+            for (int pixel = 0; pixel < PIXELS; pixel++) {
+                assert_near(with.color[pixel][0], without.color[pixel][0], 1.5);
+            }
+            shoot(&with, scene, pv_scale(site.axes[1], 0.16), centre, (pv_render_options){.samples = 16});
+            for (int pixel = 0; pixel < PIXELS; pixel++) {
+                assert_near(with.color[pixel][0], encode(0.5 * AMBIENT), 0.6);
+            }
+            pv_scene_destroy(scene);
+        }
+    }
+}
+
 static pv_scene *make_clutter(void)
 {
     uint64_t seed = 6;
@@ -322,6 +378,7 @@ int main(void)
         cmocka_unit_test(test_touching_glass_is_one_piece),
         cmocka_unit_test(test_alpha_is_what_is_not_let_through),
         cmocka_unit_test(test_no_acne_and_no_leaks_at_any_scale),
+        cmocka_unit_test(test_smooth_surfaces_have_smooth_shadows),
         cmocka_unit_test(test_pixels_are_the_same_everywhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

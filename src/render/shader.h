@@ -224,7 +224,6 @@ PV_INLINE vfloat3 pv_lamp_light(const pv_lamp *lamp, const pv_surface *surface, 
 {
     towards = lamp->directional ? towards : v3_normalize(towards);
     vfloat cosine = v3_dot(surface->normal, towards);
-    vfloat geometric_cosine = v3_dot(surface->geometric, towards);
     *facing = v_less(v_set(0), cosine);
     vfloat3 color = v3_scale(surface->diffuse, cosine);
     vfloat alignment = v_clamp(v3_dot(surface->mirrored, towards), 0, 1);
@@ -234,15 +233,6 @@ PV_INLINE vfloat3 pv_lamp_light(const pv_lamp *lamp, const pv_surface *surface, 
         // Fading with the cosine near the terminator keeps a broad highlight from ending there in a hard line.
         vfloat highlight = v_exp2(surface->shininess * v_log2(alignment)) * v_min(8 * cosine, v_set(1));
         color = v3_add(color, v3_scale(surface->specular, v_select(gleams, highlight, v_set(0))));
-    }
-    if (surface->smooth && lamp->casts_shadows) {
-        // A facet that has turned from the lamp is in its own shadow, whatever its smooth normal says. Fading
-        // towards that line hides the facets (Chiang, Li and Burley 2019).
-        *facing &= v_less(v_set(0), geometric_cosine);
-        vfloat ratio = v_clamp(geometric_cosine / (cosine * v3_dot(surface->normal, surface->geometric)), 0, 1);
-        vfloat3 apart = v3_sub(surface->normal, surface->geometric);
-        vmask bent = v_less(v_set(0), v3_dot(apart, apart));
-        color = v3_scale(color, v_select(bent, ratio * (1.0F + ratio * (1.0F - ratio)), v_set(1)));
     }
     return v3_select(*facing, v3_mul(color, v3_set(lamp->color)), (vfloat3){0});
 }

@@ -103,6 +103,23 @@ void pv_shading_free(pv_shading *shading)
     free(shading->lamps);
 }
 
+double pv_smooth_bulge(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_vec3 up)
+{
+    uint32_t count = 0;
+    const uint32_t *corners = pv_primitive_corners(scene, primitive, &count);
+    const uint32_t *normals = pv_is_triangle(scene->primitives[primitive])
+                                  ? scene->triangle_normals[primitive].vertex
+                                  : scene->polygon_normals + (corners - scene->polygon_corners);
+    double bulge = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const float *given = scene->normals[normals[i]].at;
+        pv_vec3 normal = pv_vec3_make(given[0], given[1], given[2]);
+        double height = pv_dot(pv_sub(scene->vertices[corners[i]], point), normal);
+        bulge = fmax(bulge, pv_dot(normal, up) < 0 ? -height : height);
+    }
+    return bulge;
+}
+
 // ---- Mean value coordinates (Floater 2003), with unsigned angles, which keeps the weights positive in a concave,
 // holed or self-crossing polygon. Along an edge they are linear, so neighbours agree.
 

@@ -42,5 +42,9 @@ void pv_shading_free(pv_shading *shading);
 void pv_blend_polygon_corners(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_float4 *normal,
                               pv_float4 *color);
 
+// How far above `point` the surface that the primitive's smooth normals stand for may rise, on the side of the unit
+// normal `up`: the greatest distance to a corner's tangent plane. Zero where that surface is flat or hollow.
+double pv_smooth_bulge(const pv_scene *scene, uint32_t primitive, pv_vec3 point, pv_vec3 up);
+
 // How far the texture coordinates inside a whole polygon stray from its mapping.
 pv_uv pv_blend_polygon_uv_offsets(const pv_scene *scene, uint32_t primitive, pv_vec3 point);

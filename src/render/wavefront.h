@@ -42,6 +42,7 @@ typedef struct {
     vfloat3 weight, lamp_light;
     vint light[4]; // in film units
     uint32_t hits;
+    uint32_t turned; // those whose smooth normal faces the lamp, though their facet does not
 } pv_shaded_group;
 
 typedef struct {

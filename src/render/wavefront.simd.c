@@ -98,13 +98,21 @@ PV_INLINE int aim_at_lamp(pv_wavefront *front, const pv_lamp *lamp, uint32_t gro
         vdouble3 towards[2] = {pv_towards_lamp(lamp, pv_ray_origins(rays, row)),
                                pv_towards_lamp(lamp, pv_ray_origins(rays, row + PV_HALF))};
         vmask facing;
-        vfloat3 light = pv_lamp_light(lamp, &group->surface, v3_narrow(towards[0], towards[1]), &facing);
+        vfloat3 narrowed = v3_narrow(towards[0], towards[1]);
+        vfloat3 light = pv_lamp_light(lamp, &group->surface, narrowed, &facing);
         group->lamp_light = v3_mul(light, group->weight);
         if (!lamp->casts_shadows) {
             add_light(group->light, group->lamp_light, group->hits);
             continue;
         }
         uint32_t lanes = group->hits & v_bits(facing & v_at_most(v_set(least), pv_brightest(group->lamp_light)));
+        group->turned = 0;
+        if (group->surface.smooth) {
+            const pv_surface *surface = &group->surface;
+            vfloat3 bend = v3_sub(surface->normal, surface->geometric);
+            group->turned = lanes & v_bits(v_at_most(v3_dot(surface->geometric, narrowed), v_set(0)) &
+                                           v_less(v_set(0), v3_dot(bend, bend)));
+        }
         // A light that lies on a surface is not shadowed by it.
         vdouble tmax = vd_set(lamp->directional ? INFINITY : front->tracing->lamp_reach);
         for (int half = 0; half < 2; half++) {
@@ -115,6 +123,26 @@ PV_INLINE int aim_at_lamp(pv_wavefront *front, const pv_lamp *lamp, uint32_t gro
         count += __builtin_popcount(lanes);
     }
     return count;
+}
+
+// A facet that has turned from the lamp lies in its own shadow, which would give the shadow's edge the facets' shapes.
+// So its ray starts from above the smooth surface, where its own facet may block it.
+// The group's rays in `lanes` are the last in the queue.
+static void lift_turned_rays(pv_wavefront *front, const pv_lamp *lamp, const pv_shaded_group *group, uint32_t lanes)
+{
+    pv_rays *rays = &front->shadows.rays;
+    const vfloat3 *normals = &group->surface.geometric;
+    PV_FOR_BITS (lane, group->turned) {
+        uint32_t ray = rays->count - (uint32_t)__builtin_popcount(lanes >> lane);
+        pv_vec3 up = pv_vec3_make(normals->x[lane], normals->y[lane], normals->z[lane]);
+        double bulge =
+            pv_smooth_bulge(front->tracing->frame->scene, rays->ignore_first[ray], pv_ray_origin(rays, ray), up);
+        for (int axis = 0; axis < 3; axis++) {
+            rays->origin[axis][ray] += bulge * up.at[axis];
+            rays->direction[axis][ray] -= lamp->directional ? 0 : bulge * up.at[axis];
+        }
+        rays->ignore_count[ray] = 0;
+    }
 }
 
 static void shine_lamp(pv_wavefront *front, const pv_lamp *lamp, pv_paths *paths, uint32_t first_row, uint32_t groups)
@@ -131,11 +159,13 @@ static void shine_lamp(pv_wavefront *front, const pv_lamp *lamp, pv_paths *paths
     PV_FOR_BITS (index, groups) {
         pv_shaded_group *group = &front->groups[index];
         uint32_t row = index * PV_LANES;
+        doubts[index] |= group->turned;
         add_unblocked(front->tracing, rays, row, group->lamp_light, pv_active_rays(rays, row) & ~doubts[index],
                       group->light);
         if (doubts[index]) {
             append_weights(&front->shadows, group->lamp_light, vi_load(paths->sample + first_row + row), doubts[index]);
             pv_append_rays(&front->shadows.rays, rays, row, doubts[index], true);
+            lift_turned_rays(front, lamp, group, doubts[index]);
         }
     }
     if (front->shadows.rays.count >= PV_FULL_BLOCK) {
