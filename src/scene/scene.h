@@ -205,6 +205,19 @@ void pv_primitive_bounds(const pv_scene *scene, uint32_t primitive, pv_vec3 *low
 // The quadric's point that lies farthest along `direction`, which is of unit length.
 pv_vec3 pv_quadric_extreme(const pv_quadric *quadric, pv_vec3 direction);
 
+// The same surface, with a slope that is not negative.
+static inline pv_quadric pv_quadric_from_narrow_end(pv_quadric quadric)
+{
+    if (quadric.slope < 0) {
+        double narrow = quadric.radius + quadric.slope * quadric.length;
+        quadric.radius = narrow > 0x1p-50 * quadric.radius ? narrow : 0; // a tip, but for rounding
+        quadric.base = pv_add(quadric.base, pv_scale(quadric.axis, quadric.length));
+        quadric.axis = pv_scale(quadric.axis, -1);
+        quadric.slope = -quadric.slope;
+    }
+    return quadric;
+}
+
 // Local bounds of a quadric.
 void pv_quadric_bounds(const pv_quadric *quadric, pv_vec3 *low, pv_vec3 *high);
 

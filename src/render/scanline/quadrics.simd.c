@@ -49,13 +49,13 @@ static void draw_quadric(pv_tile *tile, const pv_screen_shape *shape, int32_t fi
 {
     const pv_tiling *tiling = tile->tiling;
     const pv_scene *scene = tiling->frame->scene;
-    const pv_quadric *quadric = &scene->quadrics[scene->primitives[shape->primitive].vertex[0]];
-    quadric_view view = {{vd3_set(quadric->base.at), vd3_set(quadric->axis.at), vd_set(quadric->radius),
-                          vd_set(quadric->slope), vd_set(quadric->length)},
-                         quadric->length > 0,
+    pv_quadric quadric = pv_quadric_from_narrow_end(scene->quadrics[scene->primitives[shape->primitive].vertex[0]]);
+    quadric_view view = {{vd3_set(quadric.base.at), vd3_set(quadric.axis.at), vd_set(quadric.radius),
+                          vd_set(quadric.slope), vd_set(quadric.length)},
+                         quadric.length > 0,
                          {PV_ALL_LANES, PV_ALL_LANES}};
     if (tiling->frame->cull_back) {
-        view.shown[!quadric->inside_out] = 0;
+        view.shown[!quadric.inside_out] = 0;
     }
     if (tile->is_blank) {
         pv_tile_clear(tile);
