@@ -175,6 +175,43 @@ static void flat_faces_are_within_one_step_of_the_tracers(void **state)
     }
 }
 
+// The view sweeps from the highlight's peak to beyond its foot, in pixels that are just small enough for patches.
+static void bright_highlights_are_within_one_step_of_the_tracers(void **state)
+{
+    (void)state;
+    static const float exponents[] = {2, 3, 100};
+    static const float strengths[] = {1, 3, 10, 100};
+    for (int trial = 0; trial < 12; trial++) {
+        pv_builder *builder = pv_builder_create(NULL);
+        pv_material material = {.specular = {1, 1, 1}, .shininess = exponents[trial % 3]};
+        pv_mesh mesh = {.vertices.data = (double[]){-99, -99, 0, 99, -99, 0, 0, 99, 0},
+                        .vertex_count = 3,
+                        .indices = (int32_t[]){0, 1, 2},
+                        .index_count = 3,
+                        .face_count = 1};
+        float strength = strengths[trial / 3];
+        pv_light light = {PV_LIGHT_DIRECTIONAL, {0, 1, 1}, {strength, strength, strength}};
+        assert_int_equal(pv_builder_add_material(builder, &material, &mesh.material, NULL), PV_OK);
+        assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
+        assert_int_equal(pv_builder_add_light(builder, &light, NULL), PV_OK);
+        pv_scene *scene = commit(builder, PV_FILL_EVENODD);
+        for (int step = -4; step <= 6; step++) {
+            pv_view view = looking(pv_vec3_make(0, 0.25 * step, 1), (pv_vec3){0}, 15, 16, trial % 3 < 2 ? 104 : 256);
+            pv_camera camera = camera_of(scene, view);
+            pv_render_options options = {.method = PV_METHOD_RAY, .samples = 1, .shadows = PV_SHADOWS_OFF};
+            image traced = render(scene, &camera, options);
+            options.method = PV_METHOD_SCANLINE;
+            image scanned = render(scene, &camera, options);
+            for (size_t i = 0; i < 4 * traced.count; i++) {
+                assert_in_range(abs(traced.all.color[i] - scanned.all.color[i]), 0, 1);
+            }
+            image_free(&traced);
+            image_free(&scanned);
+        }
+        pv_scene_destroy(scene);
+    }
+}
+
 static void pixels_do_not_depend_on_region_threads_or_kernels(void **state)
 {
     (void)state;
@@ -370,6 +407,24 @@ static void a_crowd_of_spheres_loses_none_that_shows(void **state)
         assert_true(found.covered > WIDTH * HEIGHT / 10 && is_sound(&found, 3));
     }
     pv_scene_destroy(scene);
+}
+
+// Such rays are steeper than the cone's side, and meet its mirror image too.
+static void a_cone_shows_from_along_its_axis(void **state)
+{
+    (void)state;
+    static const double radii[][2] = {{1, 0}, {0, 1}, {1, 0.3}, {0.3, 1}};
+    for (int trial = 0; trial < 16; trial++) {
+        pv_builder *builder = pv_builder_create(NULL);
+        pv_cone cone = {.apex = {0, 0, 1}, .base_radius = radii[trial % 4][0], .apex_radius = radii[trial % 4][1]};
+        assert_int_equal(pv_builder_add_cone(builder, &cone, NULL), PV_OK);
+        pv_scene *scene = commit(builder, PV_FILL_EVENODD);
+        pv_vec3 eye = pv_vec3_make(0.4, 0.3, trial / 4 % 2 ? 5 : -4);
+        pv_camera camera = camera_of(scene, looking(eye, (pv_vec3){0}, 30, WIDTH, HEIGHT));
+        verdict found = judge(scene, &camera, trial >= 8);
+        assert_true((found.covered > WIDTH * HEIGHT / 10 || trial >= 8) && is_sound(&found, 3));
+        pv_scene_destroy(scene);
+    }
 }
 
 static void a_white_face_shows_against_the_white_background(void **state)
@@ -593,12 +648,14 @@ int main(void)
         cmocka_unit_test(maps_equal_the_tracers_from_any_camera),
         cmocka_unit_test(colours_are_the_tracers_without_shadows),
         cmocka_unit_test(flat_faces_are_within_one_step_of_the_tracers),
+        cmocka_unit_test(bright_highlights_are_within_one_step_of_the_tracers),
         cmocka_unit_test(pixels_do_not_depend_on_region_threads_or_kernels),
         cmocka_unit_test(a_region_of_the_largest_picture_shows_what_rays_do),
         cmocka_unit_test(a_closed_surface_has_no_crack),
         cmocka_unit_test(of_faces_in_one_plane_the_lowest_id_is_seen),
         cmocka_unit_test(samples_on_edges_go_to_the_tracers_face),
         cmocka_unit_test(a_crowd_of_spheres_loses_none_that_shows),
+        cmocka_unit_test(a_cone_shows_from_along_its_axis),
         cmocka_unit_test(a_white_face_shows_against_the_white_background),
         cmocka_unit_test(a_point_lands_where_opencv_projects_it),
         cmocka_unit_test(two_triangles_give_the_textbook_spans),

@@ -112,6 +112,16 @@ PV_INLINE pv_block_kind list_patches(uint32_t *primitives, uint32_t *count, pv_t
     return kind;
 }
 
+// Besides its peak, a highlight's foot may show, where sRGB is steepest. One of exponent 2 and height h bends there by
+// 26 h / patch_shininess steps across a block, and higher exponents bend less. The shader's cut-off is h / 11 steps.
+PV_INLINE vmask has_gentle_highlight(const pv_surface *surface, const pv_tiling *tiling)
+{
+    vfloat height = pv_brightest(surface->specular) * tiling->lamp_strength;
+    vfloat highest = v_min(surface->shininess * (tiling->patch_shininess / 80), v_set(8));
+    return v_at_most(height, v_set(0)) | (v_at_most(height, highest) & v_at_most(v_set(2), surface->shininess) &
+                                          v_at_most(surface->shininess, v_set(tiling->patch_shininess)));
+}
+
 // Shades a vector of corners. Returns the lanes of patches that interpolation would get wrong: those with a sharp
 // highlight, with light that is cut off at white, or whose face turns edge-on within the block.
 PV_INLINE uint32_t shade_corners(pv_patches *patches, const pv_tile *tile, const pv_tile_rays *rays, uint32_t first,
@@ -129,9 +139,7 @@ PV_INLINE uint32_t shade_corners(pv_patches *patches, const pv_tile *tile, const
     pv_surface_at(&surface, shading, &hits, no_points, pv_tile_direction(rays, v_from_ints(column), v_from_ints(row)));
     vfloat3 color = pv_unshadowed_light(shading, &surface, no_points);
     const vfloat channels[3] = {color.x, color.y, color.z};
-    vmask gentle =
-        v_at_most(pv_brightest(surface.specular), v_set(0)) |
-        (v_at_most(v_set(2), surface.shininess) & v_at_most(surface.shininess, v_set(tile->tiling->patch_shininess)));
+    vmask gentle = has_gentle_highlight(&surface, tile->tiling);
 #pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         gentle &= v_equal(channels[i], v_clamp(channels[i], 0, 1));

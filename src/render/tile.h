@@ -34,6 +34,7 @@ typedef struct {
     int32_t reach;                    // the largest of the steps, and one more for the lean
     bool needs_points;                // whether the shader asks where on its face a sample lies
     float patch_shininess;            // the most that a patch may have; 0 when there are to be no patches
+    float lamp_strength;              // of all the lamps together, each in its brightest colour
     uint32_t background;              // as a pixel
 } pv_tiling;
 

@@ -51,7 +51,9 @@ bool pv_tiling_prepare(pv_tiling *tiling, const pv_frame *frame)
     }
     bool near_lamps = false;
     for (uint32_t i = 0; i < tiling->shading.lamp_count; i++) {
-        near_lamps |= !tiling->shading.lamps[i].directional;
+        const pv_lamp *lamp = &tiling->shading.lamps[i];
+        near_lamps |= !lamp->directional;
+        tiling->lamp_strength += pv_brightest(v3_set(lamp->color))[0];
     }
     tiling->needs_points =
         near_lamps || scene->quadric_count || scene->normals || scene->vertex_colors || scene->mappings;
