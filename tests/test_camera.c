@@ -57,8 +57,8 @@ static void framing_is_tight_and_centred(void **state)
     }
 }
 
-// How many pixels long the model's first edge is, with one more face of the given width a million units away.
-static double edge_beside_far_face(double width, pv_projection projection)
+// A unit tetrahedron, and one more face of the given width a million units away.
+static pv_scene *body_and_far_face(double width)
 {
     const double at[][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1e6, 1e6, 0}, {1e6, 1e6, width}};
     const int32_t indices[] = {0, 1, 2, 0, 1, 3, 0, 2, 3, 1, 2, 3, 0, 4, 5};
@@ -66,11 +66,33 @@ static double edge_beside_far_face(double width, pv_projection projection)
     pv_mesh mesh = {
         .vertices = {.data = at}, .vertex_count = 6, .indices = indices, .index_count = 15, .face_count = 5};
     assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
-    pv_scene *scene = pv_builder_commit(builder, NULL, NULL);
+    return pv_builder_commit(builder, NULL, NULL);
+}
+
+// How many pixels long the tetrahedron's first edge is.
+static double edge_beside_far_face(double width, pv_projection projection)
+{
+    pv_scene *scene = body_and_far_face(width);
     pv_camera camera;
     assert_int_equal(pv_camera_from_view(&camera, scene, &(pv_view){.projection = projection}, NULL), PV_OK);
     pv_scene_destroy(scene);
-    return fabs(pixel_of(&camera, pv_vec3_from(at[1])).x - pixel_of(&camera, pv_vec3_from(at[0])).x);
+    return fabs(pixel_of(&camera, pv_vec3_make(1, 0, 0)).x - pixel_of(&camera, (pv_vec3){0}).x);
+}
+
+static void stray_corners_do_not_draw_the_aim_away(void **state)
+{
+    (void)state;
+    pv_scene *scene = body_and_far_face(1);
+    pv_camera cameras[4];
+    assert_int_equal(pv_turntable(cameras, 3, scene, NULL, NULL), PV_OK);
+    assert_int_equal(pv_camera_from_view(&cameras[3], scene, &(pv_view){.has_eye = true, .eye = {2, 3, 4}}, NULL),
+                     PV_OK);
+    for (const pv_camera *camera = cameras; camera < cameras + 4; camera++) {
+        pv_vec3 to_middle = pv_sub(pv_vec3_make(0.5, 0.5, 0.5), pv_vec3_from(camera->eye));
+        assert_true(pv_length(to_middle) < 10);
+        assert_near(pv_dot(pv_normalize(to_middle), pv_vec3_from(camera->forward)), 1, 1e-9);
+    }
+    pv_scene_destroy(scene);
 }
 
 static void framing_leaves_out_only_what_is_too_thin_to_see(void **state)
@@ -123,6 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(framing_is_tight_and_centred),
                                        cmocka_unit_test(framing_leaves_out_only_what_is_too_thin_to_see),
+                                       cmocka_unit_test(stray_corners_do_not_draw_the_aim_away),
                                        cmocka_unit_test(a_file_camera_keeps_its_angle_at_any_size),
                                        cmocka_unit_test(opencv_cameras_project_as_opencv_does)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -68,7 +68,7 @@ pv_status pv_turntable(pv_camera *cameras, int32_t count, const pv_scene *scene,
     pv_vec3 axis = pv_view_up(scene, view);
     pv_vec3 pivot = view->has_target ? pv_vec3_from(view->target)
                     : from_file      ? scene->camera.target
-                                     : pv_to_world(scene, pv_scale(pv_add(scene->low, scene->high), 0.5));
+                                     : pv_framed_middle(scene);
     if (!from_file && !frame_every_turn(&first, scene, view, !view->has_eye, pivot, axis, count)) {
         return pv_fail_memory(error);
     }

@@ -246,9 +246,7 @@ static pv_status stand_at_eye(pv_camera *camera, const pv_scene *scene, const pv
         return frame(camera, NULL, NULL, error);
     }
     pv_vec3 eye = view->has_eye ? pv_vec3_from(view->eye) : file->eye;
-    pv_vec3 target = view->has_target ? pv_vec3_from(view->target)
-                     : file           ? file->target
-                                      : pv_to_world(scene, pv_scale(pv_add(scene->low, scene->high), 0.5));
+    pv_vec3 target = view->has_target ? pv_vec3_from(view->target) : file ? file->target : pv_framed_middle(scene);
     pv_status status = look_at(camera, eye, target, up, error);
     if (status || view->ortho_height > 0) {
         return status;

@@ -34,9 +34,9 @@ typedef struct {
 } picture_axis;
 
 // Never zero.
-static double size_of(const framed_model *model)
+static double size_of(pv_bounds bounds)
 {
-    double diagonal = pv_length(pv_sub(model->bounds.high, model->bounds.low));
+    double diagonal = pv_length(pv_sub(bounds.high, bounds.low));
     return diagonal > 0 ? diagonal : 1;
 }
 
@@ -97,7 +97,7 @@ static double fit_perspective(const framed_model *model, picture_axis sides[2], 
     picture_axis along = {.axis = model->forward};
     touch_model(model, &along);
     double nearest = target ? fmin(along.low.depth, pv_dot(*target, model->forward)) : along.low.depth;
-    double depth = nearest - 0.05 * fmax(along.high.depth - nearest, 0x1p-10 * fmin(4 * size_of(model), 1));
+    double depth = nearest - 0.05 * fmax(along.high.depth - nearest, 0x1p-10 * fmin(4 * size_of(model->bounds), 1));
     for (int k = 0; k < 2; k++) {
         sides[k].slope = filled_share * sides[k].pixels / 2 / focal;
         depth = fmin(depth, -fit_sides(model, &sides[k], target) / sides[k].slope);
@@ -123,7 +123,7 @@ static double fit_orthographic(const framed_model *model, picture_axis sides[2],
     for (int k = 0; k < 2 && !target; k++) {
         sides[k].middle += off_center[k] * scene->scale / camera->fy;
     }
-    return pv_dot(pv_add(model->bounds.low, model->bounds.high), model->forward) / 2 - size_of(model);
+    return pv_dot(pv_add(model->bounds.low, model->bounds.high), model->forward) / 2 - size_of(model->bounds);
 }
 
 // ---- Stray corners. One at the origin of a map, or at a height that stands for "unknown", would shrink the model to a
@@ -175,29 +175,43 @@ static double fanned_area(const pv_scene *scene)
     return twice / 2;
 }
 
-static void leave_out_strays(framed_model *model)
+// Local bounds, without the strays.
+static pv_bounds bound_body(const pv_scene *scene)
 {
-    const pv_scene *scene = model->scene;
-    double size = size_of(model);
+    pv_bounds bounds = {scene->low, scene->high};
+    double size = size_of(bounds);
     double reach = speck_share * size;
     const pv_vec3 *speck = scene->primitive_count > 0 && scene->quadric_count == 0 ? find_speck(scene, reach) : NULL;
     if (!speck || fanned_area(scene) > faint_share * size * size) {
-        return;
+        return bounds;
     }
-    model->bounds = pv_bounds_empty();
-    for (uint32_t i = 0; i < scene->vertex_count; i++) {
-        model->used[i] = model->used[i] && is_near(scene->vertices[i], *speck, 2 * reach);
-        if (model->used[i]) {
-            pv_bounds_add(&model->bounds, scene->vertices[i]);
+    bounds = pv_bounds_empty();
+    for (uint32_t primitive = 0; primitive < scene->primitive_count; primitive++) {
+        uint32_t count = 0;
+        const uint32_t *corners = pv_primitive_corners(scene, primitive, &count);
+        for (uint32_t i = 0; i < count; i++) {
+            if (is_near(scene->vertices[corners[i]], *speck, 2 * reach)) {
+                pv_bounds_add(&bounds, scene->vertices[corners[i]]);
+            }
         }
     }
+    return bounds;
+}
+
+pv_vec3 pv_framed_middle(const pv_scene *scene)
+{
+    pv_bounds body = bound_body(scene);
+    return pv_to_world(scene, pv_scale(pv_add(body.low, body.high), 0.5));
+}
+
+static bool holds(pv_bounds bounds, pv_vec3 point)
+{
+    return pv_vec3_equal(pv_vec3_max(bounds.low, pv_vec3_min(point, bounds.high)), point);
 }
 
 bool pv_frame_scene(pv_camera *camera, const pv_scene *scene, const pv_vec3 *target)
 {
-    framed_model model = {scene,
-                          calloc((size_t)scene->vertex_count + 1, sizeof(bool)),
-                          {scene->low, scene->high},
+    framed_model model = {scene, calloc((size_t)scene->vertex_count + 1, sizeof(bool)), bound_body(scene),
                           pv_vec3_from(camera->forward)};
     if (!model.used) {
         return false;
@@ -209,7 +223,9 @@ bool pv_frame_scene(pv_camera *camera, const pv_scene *scene, const pv_vec3 *tar
             model.used[corners[i]] = true;
         }
     }
-    leave_out_strays(&model);
+    for (uint32_t i = 0; i < scene->vertex_count; i++) {
+        model.used[i] &= holds(model.bounds, scene->vertices[i]);
+    }
     pv_vec3 local_target = target ? pv_to_local(scene, *target) : scene->low;
     const pv_vec3 *middle = target ? &local_target : NULL;
     picture_axis sides[2] = {{.axis = pv_vec3_from(camera->right), .pixels = camera->width},
