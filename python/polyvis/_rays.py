@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 import struct
+from array import array as c_array
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -195,11 +196,11 @@ def intersect_one(scene: Handle, one: OneRay) -> Hits:
     ray, shape, single = one
     hit: Any = _Hit()
     lib.pv_intersect_one(scene, ray, None, DEFAULT_FIELDS, hit, None)
-    values = np.ndarray((*shape, len(hit)), FLOAT64, hit)
     hits = Hits()
     hits.face = np.ndarray(shape, _INT32, hit, _FACE)
     if single:
-        values = values.astype(FLOAT32)
+        hit = c_array("f", hit[:])  # NumPy's cast would warn of, or raise for, what is out of range
+    values = np.ndarray((*shape, len(hit)), FLOAT32 if single else FLOAT64, hit)
     hits.t = values[..., _T]
     hits.point = values[..., _POINT : _POINT + 3]
     hits.normal = values[..., _NORMAL : _NORMAL + 3]

@@ -81,6 +81,13 @@ def test_one_ray_is_a_row_of_a_batch(scene, rays, dtype):
         assert_array_equal(scene.occluded(origins[row], directions[row], 0.1, 2, 3), expected.face[row] >= 0)
 
 
+def test_one_float32_ray_trips_no_floating_point_error(scene):
+    origin = np.float32([0.5, 0.5, -1])
+    with np.errstate(all="raise"):
+        assert scene.intersect(origin, np.float32([0, 0, 1])).face == 4
+        assert scene.intersect(origin, np.float32([0, 0, 2**-140])).t == np.inf
+
+
 def test_nothing(scene):
     assert scene.intersect([], []).point.shape == (0, 3)
     assert scene.count(np.zeros((2, 0, 3)), (0, 0, 1)).shape == (2, 0)
