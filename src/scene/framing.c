@@ -145,7 +145,7 @@ static const pv_vec3 *find_speck(const pv_scene *scene, double reach)
         uint32_t count = 0;
         const uint32_t *corners =
             pv_primitive_corners(scene, (uint32_t)((uint64_t)i * scene->primitive_count / BODY_SAMPLES), &count);
-        sample[i] = &scene->vertices[corners[i % count]];
+        sample[i] = &scene->vertices[corners[count > 0 ? i % count : 0]];
     }
     for (int i = 0; i < BODY_SAMPLES / 2; i++) {
         int near = 0;
