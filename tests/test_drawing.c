@@ -177,6 +177,61 @@ static void crowds_hide_what_their_faces_do(void **state)
     }
 }
 
+// Some boxes share a corner with one that is wound inside out, so the two are one solid whose far side shows.
+static void add_solids_that_show_their_backs(shape *mesh, uint64_t *seed)
+{
+    for (int i = 0; i < 60; i++) {
+        pv_vec3 corner = random_point(seed, 2);
+        add_box(mesh, corner, pv_vec3_make(0.7, 0.6, 0.5));
+        if (i % 20 == 0) {
+            add_box(mesh, corner, pv_vec3_make(-0.6, -0.5, -0.4));
+        }
+    }
+}
+
+static void the_far_side_of_a_solid_is_drawn_where_it_shows(void **state)
+{
+    (void)state;
+    uint64_t seed = 9;
+    for (int round = 0; round < 12; round++) {
+        shape mesh = {0};
+        add_solids_that_show_their_backs(&mesh, &seed);
+        if (round >= 8) {
+            add_box(&mesh, pv_vec3_make(-4, -4, -4), pv_vec3_make(8, 8, 8)); // around some of the cameras
+        }
+        pv_scene *scene = round / 4 == 1 ? scene_with_glass(&mesh) : scene_of(&mesh);
+        pv_camera camera = hard_camera(&seed, scene, round);
+        check_polygons(scene, &camera, (pv_draw_options){.style = PV_STYLE_SHADED});
+        pv_scene_destroy(scene);
+        shape_free(&mesh);
+    }
+}
+
+// The faces that show come first, and a few jobs' worth of others part them from all that they hide.
+static void a_far_side_is_drawn_though_it_hides_nothing_listed_near_it(void **state)
+{
+    (void)state;
+    const pv_vec3 steps[5] = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}, {{1, 0, 0}}, {{0, 1, 0}}};
+    shape mesh = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        add_parallelogram(&mesh, steps[axis], steps[axis + 2], steps[axis + 1]);
+    }
+    for (int i = 0; i < 100; i++) {
+        add_box(&mesh, pv_vec3_make(100 + 2 * i, 0, 0), pv_vec3_make(1, 1, 1));
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        add_parallelogram(&mesh, pv_vec3_make(0, 0, 0), steps[axis + 1], steps[axis + 2]);
+    }
+    add_box(&mesh, pv_vec3_make(-2, -2, -2), pv_vec3_make(2, 2, 2));
+    pv_scene *scene = scene_of(&mesh);
+    pv_view view = {.has_eye = true, .has_target = true, .eye = {5, 6.1, 7.3}, .width = 96, .height = 64};
+    pv_camera camera;
+    assert_int_equal(pv_camera_from_view(&camera, scene, &view, NULL), PV_OK);
+    check_polygons(scene, &camera, (pv_draw_options){.style = PV_STYLE_SHADED});
+    pv_scene_destroy(scene);
+    shape_free(&mesh);
+}
+
 // ---- By hand
 
 typedef struct {
@@ -483,6 +538,8 @@ int main(void)
         cmocka_unit_test(lines_and_points_agree_with_occlusion_rays),
         cmocka_unit_test(no_line_is_missing),
         cmocka_unit_test(crowds_hide_what_their_faces_do),
+        cmocka_unit_test(the_far_side_of_a_solid_is_drawn_where_it_shows),
+        cmocka_unit_test(a_far_side_is_drawn_though_it_hides_nothing_listed_near_it),
         cmocka_unit_test(a_cube_has_its_lines_once_each),
         cmocka_unit_test(every_edge_is_no_diagonal),
         cmocka_unit_test(piercing_faces_meet_in_a_line),

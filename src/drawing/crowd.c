@@ -1,5 +1,7 @@
 #include "drawing/crowd.h"
 
+#include "drawing/solids.h"
+
 // A branch's load is the sum of the squares of its sheets' sizes, over the square of its own size: about how many of
 // them a search meets. Crowds pay for their making only under a heavy branch, whose sheets are not small beside it.
 static const float CROWD_LOAD = 16, HEAVY_LOAD = 256, LEAST_LOAD_A_NODE = 1 / 48.0F;
@@ -86,16 +88,15 @@ static void summarize_sheet(const pv_stage *stage, const pv_sheet *sheet, summar
 }
 
 // Fills in every crowd from this node down. As deep as the tree.
-static void summarize(pv_stage *stage, uint32_t node, uint32_t outer, summary *sum)
+static void summarize(pv_stage *stage, uint32_t node, uint32_t home, summary *sum)
 {
     pv_box_node *nodes = stage->tree.nodes;
     if (nodes[node].item < PV_FIRST_STOP) {
         const pv_sheet *sheet = &stage->sheets.items[nodes[node].item];
-        stage->homes[sheet->layout.facet] = outer;
+        stage->homes[sheet->layout.facet] = home;
         summarize_sheet(stage, sheet, sum);
         return;
     }
-    uint32_t home = nodes[node].item == PV_FIRST_STOP ? node : outer;
     summarize(stage, node + 1, home, sum);
     for (uint32_t child = nodes[node + 1].skip; child < nodes[node].skip; child = nodes[child].skip) {
         summary next;
@@ -110,11 +111,8 @@ static void summarize(pv_stage *stage, uint32_t node, uint32_t outer, summary *s
     if (nodes[node].item == PV_FIRST_STOP) {
         nodes[node].item += (uint32_t)stage->crowds.count;
         pv_crowd *crowd = &stage->crowds.items[stage->crowds.count++];
-        *crowd = (pv_crowd){.hull = sum->hull,
-                            .clearance = sum->clearance,
-                            .shields = sum->shields,
-                            .primitive = sum->primitive,
-                            .outer = outer};
+        *crowd = (pv_crowd){
+            .hull = sum->hull, .clearance = sum->clearance, .shields = sum->shields, .primitive = sum->primitive};
         set_planes(stage, node, sum->slope, crowd);
     }
 }
@@ -139,7 +137,7 @@ bool pv_find_crowds(pv_stage *stage)
     for (uint32_t node = 0; stage->crowds.count < count;) {
         if (nodes[node].item == PV_FIRST_STOP) {
             summary sum;
-            summarize(stage, node, PV_BRANCH, &sum);
+            summarize(stage, node, node, &sum);
             node = nodes[node].skip;
         } else {
             node++;
@@ -174,4 +172,56 @@ bool pv_crowd_meets(const pv_stage *stage, const pv_crowd *crowd, const pv_clip_
         reaches_forward |= corners[i].at.z >= pv_slope_at(&crowd->back, corners[i].at) - behind;
     }
     return reaches_back && reaches_forward;
+}
+
+typedef struct {
+    pv_vec3 point;
+    pv_box_node reach; // from the point to the closest sheet so far
+    const pv_sheet *sheet;
+} probe;
+
+static bool is_within(const pv_vec2 *corners, int count, pv_vec3 point)
+{
+    for (int i = 0, before = count - 1; i < count; before = i++) {
+        if (pv_cross2(corners[i], corners[before], pv_drop_axis(&point, 2), corners[before]) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Searches the siblings from `at` up to `end`, the farthest first. As deep as the tree.
+static void find_closest(const pv_stage *stage, uint32_t at, uint32_t end, probe *ray)
+{
+    const pv_box_node *node = &stage->tree.nodes[at];
+    if (node->skip < end) {
+        find_closest(stage, node->skip, end, ray);
+    }
+    if (!pv_boxes_overlap(node, &ray->reach)) {
+        return;
+    }
+    if (node->item >= PV_FIRST_STOP) {
+        const pv_crowd *crowd = pv_crowd_at(stage, node);
+        if (!crowd || (pv_slope_at(&crowd->front, ray->point) > ray->point.z &&
+                       pv_slope_at(&crowd->back, ray->point) < ray->reach.high[2] &&
+                       is_within(crowd->hull.corners, crowd->hull.count, ray->point))) {
+            find_closest(stage, at + 1, node->skip, ray);
+        }
+        return;
+    }
+    const pv_sheet *sheet = &stage->sheets.items[node->item];
+    double nearness = pv_slope_at(&sheet->layout.slope, ray->point);
+    if (nearness - sheet->layout.error > ray->point.z && nearness < ray->reach.high[2] &&
+        is_within(sheet->corners, 3, ray->point) && pv_hides_faces(stage, sheet->layout.facet)) {
+        ray->reach.high[2] = (float)nearness;
+        ray->sheet = sheet;
+    }
+}
+
+const pv_sheet *pv_closest_in_crowd(const pv_stage *stage, uint32_t node, pv_vec3 point)
+{
+    probe ray = {point, pv_box_around((pv_bounds){point, point}), NULL};
+    ray.reach.high[2] = INFINITY;
+    find_closest(stage, node, stage->tree.nodes[node].skip, &ray);
+    return ray.sheet;
 }

@@ -14,7 +14,6 @@ struct pv_crowd {
     double clearance;     // the greatest of its sheets'
     pv_shields shields;
     uint32_t primitive; // if all its sheets are of one that is flat, and otherwise UINT32_MAX
-    uint32_t outer;     // the node of the least crowd around it, or PV_BRANCH
 };
 
 // Finds the stage's crowds, and makes their branches stops of its tree. False without memory.
@@ -43,3 +42,7 @@ static inline pv_cut pv_crowd_edge(const pv_stage *stage, const pv_crowd *crowd,
 // front of the crowd, and somewhere no more than `behind` behind it. True when in doubt.
 bool pv_crowd_meets(const pv_stage *stage, const pv_crowd *crowd, const pv_clip_corner *corners, size_t count,
                     double before, double behind);
+
+// The first sheet of the crowd at `node` on the way from a point of the page to the eye, or NULL. Translucent and
+// averted ones do not count.
+const pv_sheet *pv_closest_in_crowd(const pv_stage *stage, uint32_t node, pv_vec3 point);

@@ -4,6 +4,7 @@
 #include "drawing/crowd.h"
 #include "drawing/lines.h"
 #include "drawing/polygons.h"
+#include "drawing/solids.h"
 #include "render/render.h"
 
 enum { MOST_ROWS = 1 << 26 };
@@ -46,7 +47,7 @@ static pv_status draw(pv_stage *stage, const pv_frame *frame, pv_drawing *drawin
     pv_shading shading;
     pv_status status =
         pv_shading_prepare(&shading, frame) ? pv_stage_build(stage, frame, error) : pv_fail_memory(error);
-    if (status == PV_OK && !pv_find_crowds(stage)) {
+    if (status == PV_OK && !(pv_find_averted(stage) && pv_find_crowds(stage))) {
         status = pv_fail_memory(error);
     }
     if (status == PV_OK) {

@@ -26,6 +26,7 @@ typedef struct {
     PV_ARRAY(outline) outlines;
     PV_ARRAY(uint32_t) ring_sizes;
     PV_ARRAY(pv_grid_point) points;
+    bool spoiled; // by an averted facet
 } job_result;
 
 // Parts are what is to be drawn, in order: whole facets, whose count of corners is 0, and fragments.
@@ -34,6 +35,7 @@ typedef struct {
     pv_bsp_tree tree;
     PV_ARRAY(pv_fragment) parts;
     job_result *results;
+    bool repairs;
 } painting;
 
 // ---- What to draw
@@ -155,15 +157,27 @@ static bool outline_parts(void *context, size_t job)
     while (part < end && continues(work, part)) {
         part++;
     }
-    pv_cutter cutter = {.stage = work->stage};
-    bool done = true;
-    for (bool within = false; done && (part < end || within); part++) {
-        const pv_fragment *here = &work->parts.items[part];
-        within = continues(work, part + 1);
-        done = load_part(work, here, &cutter.corners) &&
-               pv_cutter_add(&cutter, here->facet, work->stage->options.order == PV_ORDER_VISIBLE) &&
-               (within || add_outline(&work->results[job], &cutter.loops, here->facet));
+    while (part < end && continues(work, end)) {
+        end++;
     }
+    job_result *result = &work->results[job];
+    for (size_t i = part; work->repairs && i < end; i++) {
+        result->spoiled |= pv_aversion_of(work->stage, work->parts.items[i].facet) == PV_AVERTED_BUT_SEEN;
+    }
+    if (work->repairs && !result->spoiled) {
+        return true;
+    }
+    result->outlines.count = result->ring_sizes.count = result->points.count = 0;
+    pv_cutter cutter = {.stage = work->stage, .repairs = work->repairs};
+    bool done = true;
+    for (; done && part < end; part++) {
+        const pv_fragment *here = &work->parts.items[part];
+        done = (pv_cutter_sets_aside(&cutter, here->facet) ||
+                (load_part(work, here, &cutter.corners) &&
+                 pv_cutter_add(&cutter, here->facet, work->stage->options.order == PV_ORDER_VISIBLE))) &&
+               (continues(work, part + 1) || add_outline(result, &cutter.loops, here->facet));
+    }
+    result->spoiled = cutter.spoiled;
     return pv_cutter_finish(&cutter) && done;
 }
 
@@ -299,6 +313,12 @@ pv_status pv_draw_polygons(pv_stage *stage, const pv_shading *shading, double do
     if (status == PV_OK) {
         status =
             work.results ? pv_stage_run(stage, job_count, outline_parts, &work, done, error) : pv_fail_memory(error);
+    }
+    for (size_t job = 0; status == PV_OK && job < job_count; job++) {
+        work.repairs |= work.results[job].spoiled;
+    }
+    if (status == PV_OK && work.repairs) {
+        status = pv_stage_run(stage, job_count, outline_parts, &work, done, error);
     }
     if (status == PV_OK && !gather(&work, job_count, shading, drawing)) {
         status = pv_fail_memory(error);

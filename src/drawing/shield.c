@@ -1,5 +1,7 @@
 #include "drawing/shield.h"
 
+#include "drawing/solids.h"
+
 #include <string.h>
 
 // Shields that share less of their size than this would merge into a shape that covers little.
@@ -29,7 +31,7 @@ pv_shield pv_shield_of(const pv_stage *stage, const pv_sheet *sheet)
     const pv_vec2 *at = sheet->corners;
     pv_shield shield = {.corners = {at[0], at[1], at[2]},
                         .count = 3,
-                        .translucent = pv_stage_is_translucent(stage, sheet->layout.facet),
+                        .lines_only = !pv_hides_faces(stage, sheet->layout.facet),
                         .slope = sheet->layout.slope,
                         .clearance = pv_sheet_clearance(stage, sheet),
                         .area = pv_cross2(at[1], at[0], at[2], at[0])};
@@ -50,7 +52,7 @@ static void find_longer_joint(const pv_shield *all, int first, int second, joint
 {
     const pv_shield *a = &all[first];
     const pv_shield *b = &all[second];
-    for (int i = 0, from = a->count - 1; i < a->count && a->translucent == b->translucent; from = i++) {
+    for (int i = 0, from = a->count - 1; i < a->count && a->lines_only == b->lines_only; from = i++) {
         double length = span(a->corners[from], a->corners[i]);
         if (a->strays[i] > 0 || length <= best->length || length < LEAST_JOINT * a->size ||
             length < LEAST_JOINT * b->size) {
@@ -107,7 +109,7 @@ static pv_shield merge(const pv_shield *all, joint shared)
 {
     const pv_shield *a = &all[shared.shields[0]];
     const pv_shield *b = &all[shared.shields[1]];
-    pv_shield merged = {.translucent = a->translucent,
+    pv_shield merged = {.lines_only = a->lines_only,
                         .slope = pv_slope_between(a->slope, b->slope, b->area / (a->area + b->area)),
                         .clearance = a->clearance > b->clearance ? a->clearance : b->clearance,
                         .area = a->area + b->area};

@@ -14,7 +14,7 @@ typedef struct {
     pv_vec2 corners[PV_SHIELD_CORNERS]; // turning as a sheet's do
     double strays[PV_SHIELD_CORNERS];   // of the edge that ends at each corner; 0 for an edge of a sheet
     int count;
-    bool translucent;
+    bool lines_only;  // its sheets are translucent, or averted
     pv_slope slope;   // behind all of its sheets
     double clearance; // the greatest of theirs
     double area;      // twice

@@ -166,6 +166,7 @@ void pv_stage_free(pv_stage *stage)
     free(stage->homes);
     free(stage->translucent);
     free((void *)stage->seen);
+    free((void *)stage->averted);
 }
 
 // ---- Running jobs

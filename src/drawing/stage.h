@@ -35,7 +35,7 @@ typedef struct {
     PV_ARRAY(pv_sheet) sheets;
     pv_box_tree tree; // of the sheets
     PV_ARRAY(pv_crowd) crowds;
-    uint32_t *homes;   // for each facet, the node of the least crowd that holds it, or PV_BRANCH. NULL without crowds
+    uint32_t *homes; // for each facet, the node of the greatest crowd that holds it, or PV_BRANCH. NULL without crowds
     bool *translucent; // for each material; NULL when none is
     double size;       // the page's longer side
     double hair;       // on the page, points within this of a line are on it
@@ -49,6 +49,7 @@ typedef struct {
 
     // For each facet, whether its polygon kept any of it. NULL when lines need even the facets that cannot be seen.
     atomic_bool *seen;
+    atomic_uchar *averted; // for each facet, a pv_aversion. NULL when no polygons are to be hidden
 } pv_stage;
 
 // The caller has set `scene`, `options` and `meter`, and zeroed the rest. Free the stage whether or not it succeeds.

@@ -1,8 +1,8 @@
 // A piece walks the tree until a sheet hides some of it. It is then cut along the sheet's edges, and each part outside
 // goes on from that place in the tree with its own, smaller box.
 //
-// It walks the crowds that hold its own facet from the least outwards. Among fins its neighbour hides nearly all of it,
-// where the fins nearer the eye would each shave off a strip.
+// A piece in a crowd first meets the sheet that is closest in front of its middle. Among fins that neighbour hides
+// nearly all of it, where the fins nearer the eye would each shave off a strip.
 
 #include "drawing/visible.h"
 
@@ -121,35 +121,60 @@ static bool find_shield_cuts(const pv_stage *stage, const pv_clip_corner *corner
                              const pv_shield *shield, cut_list *cuts)
 {
     cuts->count = 0;
-    bool hides = !shield->translucent && add_cut(cuts, corners, count, depth_cut(own, &shield->slope, 0));
+    bool hides = !shield->lines_only && add_cut(cuts, corners, count, depth_cut(own, &shield->slope, 0));
     for (int i = 0; hides && i < shield->count; i++) {
         hides = add_cut(cuts, corners, count, pv_shield_edge(stage, shield, i));
     }
     return hides;
 }
 
-// Takes away what is in front of all the cuts, which come from `piece.node`. What is left goes on from `rest`.
+// Takes away what is in front of all the cuts, and sends the rest to wait. If that is nothing, it all stays as it was.
+static outcome cut_away(pv_cutter *cutter, pv_piece piece, const cut_list *cuts)
+{
+    size_t corner_count = cutter->corners.count;
+    size_t waiting_count = cutter->waiting.count;
+    for (int i = 0; i < cuts->count; i++) {
+        pv_side side = pv_side_of(cutter->corners.items + piece.first, piece.count, &cuts->items[i]);
+        if (!(side & PV_SIDE_FRONT)) {
+            cutter->corners.count = corner_count;
+            cutter->waiting.count = waiting_count;
+            return UNTOUCHED;
+        }
+        if (side == PV_SIDE_BOTH && !split(cutter, &piece, cuts->items[i])) {
+            return FAILED;
+        }
+    }
+    return REPLACED;
+}
+
+// The same for cuts that come from `piece.node`. What is left goes on from `rest`.
 static outcome subtract(pv_cutter *cutter, pv_piece piece, const pv_box_node *box, const cut_list *cuts, pv_piece rest)
 {
     const pv_stage *stage = cutter->stage;
     size_t corner_count = cutter->corners.count;
     size_t waiting_count = cutter->waiting.count;
-    bool hides = true;
-    for (int i = 0; hides && i < cuts->count; i++) {
-        pv_side side = pv_side_of(cutter->corners.items + rest.first, rest.count, &cuts->items[i]);
-        hides = side & PV_SIDE_FRONT;
-        if (side == PV_SIDE_BOTH && !split(cutter, &rest, cuts->items[i])) {
-            return FAILED;
-        }
-    }
-    bool too_large = hides && pv_box_size(box) >
-                                  MOST_SIZE_RATIO * pv_box_size(&stage->tree.nodes[piece.node]) + 0x1p-16 * stage->size;
-    if (hides && !too_large) {
-        return REPLACED;
+    outcome result = cut_away(cutter, rest, cuts);
+    if (result != REPLACED ||
+        pv_box_size(box) <= MOST_SIZE_RATIO * pv_box_size(&stage->tree.nodes[piece.node]) + 0x1p-16 * stage->size) {
+        return result;
     }
     cutter->corners.count = corner_count;
     cutter->waiting.count = waiting_count;
-    return too_large ? halve(cutter, piece, box) : UNTOUCHED;
+    return halve(cutter, piece, box);
+}
+
+static outcome meet_closest(pv_cutter *cutter, pv_piece piece, const pv_layout *own)
+{
+    const pv_clip_corner *corners = cutter->corners.items + piece.first;
+    pv_vec3 middle = pv_vec3_make(0, 0, own->error);
+    for (uint32_t i = 0; i < piece.count; i++) {
+        middle = pv_add(middle, pv_scale(corners[i].at, 1.0 / piece.count));
+    }
+    const pv_sheet *sheet = pv_closest_in_crowd(cutter->stage, cutter->home, middle);
+    cut_list cuts;
+    return sheet && find_sheet_cuts(cutter->stage, corners, piece.count, own, sheet, &cuts)
+               ? cut_away(cutter, piece, &cuts)
+               : UNTOUCHED;
 }
 
 // Moves the piece on, as does meet_crowd.
@@ -161,6 +186,10 @@ static outcome meet_sheet(pv_cutter *cutter, pv_piece *piece, const pv_box_node 
     if (!find_sheet_cuts(stage, cutter->corners.items + piece->first, piece->count, own, sheet, &cuts)) {
         piece->node++;
         return UNTOUCHED;
+    }
+    if (pv_cutter_sets_aside(cutter, sheet->layout.facet)) {
+        piece->doubts++;
+        return PV_PUSH(cutter->doubts, stage->tree.nodes[piece->node++].item) ? UNTOUCHED : FAILED;
     }
     if (cuts.count == 0) {
         cutter->last_cover = sheet;
@@ -187,27 +216,6 @@ static outcome meet_shields(pv_cutter *cutter, pv_piece piece, const pv_box_node
     return result;
 }
 
-static void start_crowd(const pv_stage *stage, pv_piece *piece, uint32_t crowd)
-{
-    piece->inner = piece->crowd;
-    piece->node = piece->crowd = crowd;
-    piece->end = stage->tree.nodes[crowd].skip;
-}
-
-// At the end of a crowd, moves on to the one around it, or else to the rest of the tree.
-static bool has_more(const pv_stage *stage, pv_piece *piece)
-{
-    if (piece->node == piece->end && piece->crowd != PV_BRANCH) {
-        uint32_t outer = pv_crowd_at(stage, &stage->tree.nodes[piece->crowd])->outer;
-        if (outer != PV_BRANCH) {
-            start_crowd(stage, piece, outer);
-        } else {
-            piece->end = stage->tree.count;
-        }
-    }
-    return piece->node < piece->end;
-}
-
 // The next leaf or crowd from `piece->node` on that may hide some of the piece, or NULL.
 static const pv_box_node *find_node(const pv_cutter *cutter, pv_piece *piece, const pv_box_node *box,
                                     const pv_layout *own)
@@ -215,7 +223,7 @@ static const pv_box_node *find_node(const pv_cutter *cutter, pv_piece *piece, co
     const pv_stage *stage = cutter->stage;
     const pv_clip_corner *corners = cutter->corners.items + piece->first;
     float small = pv_box_size(box) / 4;
-    for (uint32_t at = piece->node; at < piece->end;) {
+    for (uint32_t at = piece->node; at < stage->tree.count;) {
         const pv_box_node *node = &stage->tree.nodes[at];
         if (!pv_box_may_hide(node, box)) {
             at = node->skip;
@@ -226,7 +234,7 @@ static const pv_box_node *find_node(const pv_cutter *cutter, pv_piece *piece, co
             at = pv_box_size(node) < small && passes_by(stage, corners, piece->count, own, node) ? node->skip : at + 1;
         }
     }
-    piece->node = piece->end;
+    piece->node = stage->tree.count;
     return NULL;
 }
 
@@ -236,11 +244,8 @@ static outcome meet_crowd(pv_cutter *cutter, pv_piece *piece, const pv_box_node 
     const pv_box_node *node = &stage->tree.nodes[piece->node];
     const pv_crowd *crowd = pv_crowd_at(stage, node);
     outcome result = UNTOUCHED;
-    if (piece->node == cutter->outermost && piece->crowd == PV_BRANCH) {
-        start_crowd(stage, piece, cutter->home);
-    } else if (piece->node != piece->inner && !pv_crowd_is_flat_with(stage, crowd, own->facet) &&
-               pv_crowd_meets(stage, crowd, cutter->corners.items + piece->first, piece->count, 2 * own->error,
-                              INFINITY)) {
+    if (!pv_crowd_is_flat_with(stage, crowd, own->facet) &&
+        pv_crowd_meets(stage, crowd, cutter->corners.items + piece->first, piece->count, 2 * own->error, INFINITY)) {
         result = meet_shields(cutter, *piece, box, own, &crowd->shields);
         piece->node++;
     } else {
@@ -253,8 +258,11 @@ static outcome meet_crowd(pv_cutter *cutter, pv_piece *piece, const pv_box_node 
 static outcome meet_sheets(pv_cutter *cutter, pv_piece piece, const pv_layout *own)
 {
     pv_box_node box = box_of_piece(cutter->corners.items + piece.first, piece.count, own->error);
-    outcome result = UNTOUCHED;
-    while (result == UNTOUCHED && has_more(cutter->stage, &piece)) {
+    // Only after 0, 1, 2, 4... cuts, since it may be of no help.
+    bool looks_ahead = cutter->home != PV_BRANCH && (piece.cuts & (piece.cuts - 1)) == 0;
+    piece.cuts++;
+    outcome result = looks_ahead ? meet_closest(cutter, piece, own) : UNTOUCHED;
+    while (result == UNTOUCHED && piece.node < cutter->stage->tree.count) {
         uint32_t resumed = piece.node;
         const pv_box_node *node = find_node(cutter, &piece, &box, own);
         piece.shield = piece.node == resumed ? piece.shield : 0;
@@ -280,6 +288,31 @@ static pv_grid_point snap(pv_vec3 point, double per_step)
     return (pv_grid_point){(int32_t)(point.x * per_step + 0.5), (int32_t)(point.y * per_step + 0.5)};
 }
 
+// Notes the averted sheets that do hide some of a piece that nothing else hides. False without memory.
+static bool settle_doubts(pv_cutter *cutter, pv_piece piece, const pv_layout *own)
+{
+    pv_stage *stage = cutter->stage;
+    size_t corner_count = cutter->corners.count;
+    size_t waiting_count = cutter->waiting.count;
+    for (size_t i = 0; !cutter->repairs && i < cutter->doubts.count; i++) {
+        const pv_sheet *sheet = &stage->sheets.items[cutter->doubts.items[i]];
+        cut_list cuts;
+        outcome result = find_sheet_cuts(stage, cutter->corners.items + piece.first, piece.count, own, sheet, &cuts)
+                             ? cut_away(cutter, piece, &cuts)
+                             : UNTOUCHED;
+        cutter->corners.count = corner_count;
+        cutter->waiting.count = waiting_count;
+        if (result == FAILED) {
+            return false;
+        }
+        if (result == REPLACED) {
+            atomic_store_explicit(&stage->averted[sheet->layout.facet], PV_AVERTED_BUT_SEEN, memory_order_relaxed);
+            cutter->spoiled = true;
+        }
+    }
+    return true;
+}
+
 static bool keep(pv_cutter *cutter, pv_piece piece)
 {
     const pv_clip_corner *corners = cutter->corners.items + piece.first;
@@ -294,16 +327,6 @@ static bool keep(pv_cutter *cutter, pv_piece piece)
     return true;
 }
 
-static void find_home(pv_cutter *cutter, uint32_t facet)
-{
-    const pv_stage *stage = cutter->stage;
-    cutter->home = cutter->outermost = stage->homes ? stage->homes[facet] : PV_BRANCH;
-    for (uint32_t crowd = cutter->home; crowd != PV_BRANCH;
-         crowd = pv_crowd_at(stage, &stage->tree.nodes[crowd])->outer) {
-        cutter->outermost = crowd;
-    }
-}
-
 bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only)
 {
     pv_layout own;
@@ -316,14 +339,14 @@ bool pv_cutter_add(pv_cutter *cutter, uint32_t facet, bool visible_only)
         cuts.count == 0) {
         return true;
     }
-    find_home(cutter, facet);
-    uint32_t end = visible_only ? cutter->stage->tree.count : 0;
-    pv_piece piece = {.count = (uint32_t)cutter->corners.count, .end = end, .crowd = PV_BRANCH, .inner = PV_BRANCH};
+    cutter->home = visible_only && cutter->stage->homes ? cutter->stage->homes[facet] : PV_BRANCH;
+    pv_piece piece = {.count = (uint32_t)cutter->corners.count, .node = visible_only ? 0 : cutter->stage->tree.count};
     while (piece.count > 0) {
         // Pieces wait in the order of their corners, so all that lie beyond this one's are done with.
         cutter->corners.count = piece.first + piece.count;
+        cutter->doubts.count = piece.doubts;
         outcome result = meet_sheets(cutter, piece, &own);
-        if (result == FAILED || (result == UNTOUCHED && !keep(cutter, piece)) ||
+        if (result == FAILED || (result == UNTOUCHED && !(settle_doubts(cutter, piece, &own) && keep(cutter, piece))) ||
             (++cutter->pieces_met % PIECES_A_PAYMENT == 0 && !pay(cutter))) {
             return false;
         }
@@ -339,6 +362,7 @@ bool pv_cutter_finish(pv_cutter *cutter)
 {
     free(cutter->corners.items);
     free(cutter->waiting.items);
+    free(cutter->doubts.items);
     pv_loops_release(&cutter->loops);
     return pay(cutter);
 }

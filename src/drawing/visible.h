@@ -3,27 +3,29 @@
 
 #pragma once
 
-#include "drawing/stage.h"
+#include "drawing/solids.h"
 #include "geom/loops.h"
 
 // A convex piece that has yet to meet the sheets from `node` on. Its corners are in the cutter's.
 typedef struct {
     size_t first;
     uint32_t count, node;
-    int shield;     // the next to meet, if the node is a crowd's
-    uint32_t end;   // of the crowd around its facet that it is walking, or of the tree
-    uint32_t crowd; // that crowd's node, or PV_BRANCH
-    uint32_t inner; // the crowd that it was in before, or PV_BRANCH
+    int shield;      // the next to meet, if the node is a crowd's
+    uint32_t cuts;   // how often its forebears were cut
+    uint32_t doubts; // how many of the cutter's it has passed
 } pv_piece;
 
-// One thread's tools. Starts zeroed but for `stage`.
+// One thread's tools. Starts zeroed but for `stage` and `repairs`.
 typedef struct {
     pv_stage *stage;
+    bool repairs;              // averted facets that were seen count as any other
+    bool spoiled;              // an averted facet hides something that was kept
+    PV_ARRAY(uint32_t) doubts; // averted sheets that may hide some of the piece in hand
     pv_clip_corners corners;
     PV_ARRAY(pv_piece) waiting;
     pv_loops loops;             // gathers the edges of what is visible, on a grid of pv_grid_step
     uint64_t cuts_made;         // names the lines
-    uint32_t home, outermost;   // the nodes of the least and the greatest crowd that hold the facet, or PV_BRANCH
+    uint32_t home;              // that of the facet in hand
     const pv_sheet *last_cover; // the latest to hide a whole piece, which often hides the next facet too
     size_t unpaid;              // pieces not yet counted against the budget
     size_t pieces_met;          // whether or not they were kept
@@ -33,6 +35,12 @@ typedef struct {
 static inline double pv_grid_step(const pv_stage *stage)
 {
     return 0x1p-29 / pv_unit_scale(stage->size);
+}
+
+static inline bool pv_cutter_sets_aside(const pv_cutter *cutter, uint32_t facet)
+{
+    pv_aversion aversion = pv_aversion_of(cutter->stage, facet);
+    return cutter->repairs ? aversion == PV_AVERTED : aversion != PV_NOT_AVERTED;
 }
 
 // Adds to the loops the polygon in `corners`, which is part of a facet: what is visible of it, or else all that is in
