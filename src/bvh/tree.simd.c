@@ -181,18 +181,6 @@ static void fill_triangles(const layout *plan, const pv_branch *branch, pv_trian
     }
 }
 
-static pv_quadric from_narrow_end(pv_quadric quadric)
-{
-    if (quadric.slope < 0) {
-        double narrow = quadric.radius + quadric.slope * quadric.length;
-        quadric.radius = narrow > 0x1p-50 * quadric.radius ? narrow : 0; // a tip, but for rounding
-        quadric.base = pv_add(quadric.base, pv_scale(quadric.axis, quadric.length));
-        quadric.axis = pv_scale(quadric.axis, -1);
-        quadric.slope = -quadric.slope;
-    }
-    return quadric;
-}
-
 static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadric_leaf *leaf)
 {
     const pv_scene *scene = plan->tree->scene;
@@ -201,7 +189,8 @@ static void fill_quadrics(const layout *plan, const pv_branch *branch, pv_quadri
     for (uint32_t i = 0; i < branch->count; i++) {
         const pv_item *item = &plan->items[branch->first + i];
         leaf->primitives[i] = pv_item_primitive(item);
-        pv_quadric turned = from_narrow_end(scene->quadrics[scene->primitives[leaf->primitives[i]].vertex[0]]);
+        pv_quadric turned =
+            pv_quadric_from_narrow_end(scene->quadrics[scene->primitives[leaf->primitives[i]].vertex[0]]);
         const pv_quadric *quadric = &turned;
         leaf->opaque |= (uint8_t)(!pv_is_glass(scene, leaf->primitives[i]) << i);
         leaf->inside_out |= (uint8_t)(quadric->inside_out << i);
