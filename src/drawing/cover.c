@@ -99,6 +99,27 @@ static pv_bounds box_of_long(const void *context, size_t member)
     return bounds_of_line(index->stage, index->segments->items[index->members.items[member]].ends);
 }
 
+// Puts the members in the tree's order, so that each search finds in the cache what the last one read.
+static bool build_index(segment_index *index, pv_bounds (*box_of)(const void *context, size_t member))
+{
+    size_t *places = calloc(index->members.count + 1, sizeof *places);
+    if (!places || !pv_box_tree_build(&index->tree, index->members.count, box_of, index)) {
+        free(places);
+        return false;
+    }
+    uint32_t member = 0;
+    for (pv_box_node *node = index->tree.nodes; node < index->tree.nodes + index->tree.count; node++) {
+        if (node->item != PV_BRANCH) {
+            places[member] = index->members.items[node->item];
+            node->item = member++;
+        }
+    }
+    free(index->members.items);
+    index->members.items = places;
+    index->members.capacity = member;
+    return true;
+}
+
 static bool find_overlap(const pv_vec3 ends[2], const pv_vec3 other[2], double tolerance, double range[2])
 {
     pv_vec2 run = {ends[1].x - ends[0].x, ends[1].y - ends[0].y};
@@ -129,7 +150,7 @@ typedef struct {
     pv_stage *stage;
     const pv_segments *segments;
     segment_index indexes[LENGTHS];
-    pv_keyed_list notes; // the places of a short segment, and of an earlier long one that overlaps it
+    pv_keyed_list notes; // a short member, and the place of an earlier long one that overlaps it
     pv_cover cover;
     pv_segments kept;
 } sifting;
@@ -179,7 +200,7 @@ static bool cover_by_short(sifting *work, size_t place, bool leaves_notes)
         size_t other = index->members.items[leaf->item];
         double range[2];
         done = leaves_notes && is_earlier(work, place, other)
-                   ? !overlaps(work, other, place, range) || PV_PUSH(work->notes, (pv_keyed){other, place})
+                   ? !overlaps(work, other, place, range) || PV_PUSH(work->notes, (pv_keyed){leaf->item, place})
                    : cover_by(work, place, other);
     }
     return done;
@@ -213,7 +234,7 @@ static bool sift_short(sifting *work)
     bool done = pv_sort_keyed(&work->notes);
     for (size_t i = 0, note = 0; done && i < index->members.count; i++) {
         size_t place = index->members.items[i];
-        for (; done && note < work->notes.count && work->notes.items[note].key == place; note++) {
+        for (; done && note < work->notes.count && work->notes.items[note].key == i; note++) {
             done = cover_by(work, place, work->notes.items[note].value);
         }
         done = done && pv_stage_goes_on(work->stage, i) && cover_by_short(work, place, false) && keep_rest(work, place);
@@ -235,8 +256,7 @@ bool pv_drop_overlaps(pv_stage *stage, pv_segments *segments)
         segment_index *index = &work.indexes[length];
         index->stage = stage;
         index->segments = segments;
-        done =
-            pv_box_tree_build(&index->tree, index->members.count, length == SHORT ? box_of_short : box_of_long, index);
+        done = build_index(index, length == SHORT ? box_of_short : box_of_long);
     }
     done = done && sift_long(&work) && sift_short(&work);
     for (int length = 0; length < LENGTHS; length++) {

@@ -108,6 +108,8 @@ bool pv_box_tree_build(pv_box_tree *tree, size_t count, pv_bounds (*box_of)(cons
                      {1, 1, 0, 1}};
     bool ready = tree->nodes && build.leaves && build.keys && build.items;
     if (ready && count > 0) {
+        double sizes = 0;
+        double depths = 0;
         for (size_t i = 0; i < count; i++) {
             pv_box_node box = build.leaves[i] = pv_box_around(box_of(context, i));
             for (int axis = 0; axis < 3; axis++) {
@@ -115,12 +117,16 @@ bool pv_box_tree_build(pv_box_tree *tree, size_t count, pv_bounds (*box_of)(cons
             }
             build.keys[i].at[SIZE_KEY] = pv_box_size(&box);
             build.items[i] = (uint32_t)i;
+            sizes += pv_box_size(&box);
+            depths += box.high[2] - box.low[2];
         }
-        // z has units of its own. Its whole range counts as half the items' range on the page.
+        // z has units of its own. Its whole range counts as half the items' range on the page, or as less where that
+        // would make items deeper than they are wide, since halving by z would not part them.
         key_range range = range_of(build.keys, count);
         float across = (range.most.at[0] - range.least.at[0] + range.most.at[1] - range.least.at[1]) / 4;
         float deep = range.most.at[2] - range.least.at[2];
         build.weights[2] = deep > 0x1p-60F ? across / deep : 0;
+        build.weights[2] = depths * build.weights[2] > sizes ? (float)(sizes / depths) : build.weights[2];
         add_branch(&build, 0, count, &range, 0);
     }
     free(build.leaves);
