@@ -4,6 +4,7 @@
 #include "drawing/hide.h"
 
 #include "drawing/crowd.h"
+#include "drawing/solids.h"
 
 enum { GROWTH = 4 }; // hairs
 
@@ -126,7 +127,8 @@ static bool hide(pv_pencil *pencil, const pv_vec3 ends[2], pv_owners owners)
             continue;
         }
         const pv_sheet *sheet = &stage->sheets.items[node->item];
-        if (find_hidden(stage, ends, owners, sheet, range)) {
+        // Whatever is behind the unseen side of a solid is behind its near side too.
+        if (pv_aversion_of(stage, sheet->layout.facet) != PV_AVERTED && find_hidden(stage, ends, owners, sheet, range)) {
             done = pv_cover_stretch(cover, range[0], range[1]);
             pencil->last_cover = pv_is_covered(cover) ? sheet : pencil->last_cover;
         }

@@ -13,7 +13,7 @@ static const float MOST_SIZE_RATIO = 6;
 
 static const uint64_t FIRST_CUT = PV_FIRST_MADE_LINE | UINT64_C(1) << 62;
 
-enum { PIECES_A_PAYMENT = 1024 };
+enum { PIECES_A_PAYMENT = 1024, SHEET_CUTS = 4 };
 
 typedef enum { UNTOUCHED, REPLACED, FAILED } outcome;
 
@@ -86,12 +86,26 @@ typedef struct {
 } cut_list;
 
 // False when it leaves nothing of the piece hidden.
-static inline bool add_cut(cut_list *cuts, const pv_clip_corner *corners, size_t count, pv_cut cut)
+static bool add_cut(cut_list *cuts, const pv_clip_corner *corners, size_t count, pv_cut cut)
 {
     pv_side side = pv_side_of(corners, count, &cut);
     cuts->items[cuts->count] = cut;
     cuts->count += side == PV_SIDE_BOTH;
     return side & PV_SIDE_FRONT;
+}
+
+typedef double real_pair __attribute__((vector_size(16)));
+typedef int64_t mask_pair __attribute__((vector_size(16)));
+
+// As pv_side_of, for one point and two cuts of the page.
+static inline void note_sides(const pv_cut cuts[2], pv_vec3 point, mask_pair *front, mask_pair *back)
+{
+    real_pair heights = (real_pair){cuts[0].plane.normal.x, cuts[1].plane.normal.x} * point.x +
+                        (real_pair){cuts[0].plane.normal.y, cuts[1].plane.normal.y} * point.y -
+                        (real_pair){cuts[0].plane.offset, cuts[1].plane.offset};
+    real_pair tolerances = {cuts[0].tolerance, cuts[1].tolerance};
+    *front |= (mask_pair)(heights > tolerances);
+    *back |= (mask_pair)(heights < -tolerances);
 }
 
 static bool find_sheet_cuts(const pv_stage *stage, const pv_clip_corner *corners, size_t count, const pv_layout *own,
@@ -101,19 +115,26 @@ static bool find_sheet_cuts(const pv_stage *stage, const pv_clip_corner *corners
     if (other->facet == own->facet || pv_stage_is_translucent(stage, other->facet)) {
         return false;
     }
-    pv_cut nearer = depth_cut(own, &other->slope, other->error);
-    pv_side depth_side = pv_side_of(corners, count, &nearer);
-    if (depth_side == PV_SIDE_BACK || (depth_side == PV_SIDE_ON && other->facet > own->facet)) {
+    const pv_cut all[SHEET_CUTS] = {pv_stage_cut(stage, sheet->corners[2], sheet->corners[0]),
+                                    pv_stage_cut(stage, sheet->corners[0], sheet->corners[1]),
+                                    pv_stage_cut(stage, sheet->corners[1], sheet->corners[2]),
+                                    depth_cut(own, &other->slope, other->error)};
+    // Most sheets hide nothing, for a reason that no branch would foresee. So all four cuts are tried at once.
+    mask_pair front[2] = {0};
+    mask_pair back[2] = {0};
+    for (const pv_clip_corner *corner = corners; corner < corners + count; corner++) {
+        note_sides(all, corner->at, &front[0], &back[0]);
+        note_sides(all + 2, corner->at, &front[1], &back[1]);
+    }
+    int64_t nearer = front[1][1] | (~back[1][1] & (other->facet < own->facet));
+    if (!(front[0][0] & front[0][1] & front[1][0] & nearer)) {
         return false;
     }
     cuts->count = 0;
-    for (int i = 0, before = 2; i < 3; before = i++) {
-        if (!add_cut(cuts, corners, count, pv_stage_cut(stage, sheet->corners[before], sheet->corners[i]))) {
-            return false;
-        }
+    for (int i = 0; i < SHEET_CUTS; i++) {
+        cuts->items[cuts->count] = all[i];
+        cuts->count += back[i / 2][i % 2] != 0;
     }
-    cuts->items[cuts->count] = nearer;
-    cuts->count += depth_side == PV_SIDE_BOTH;
     return true;
 }
 
