@@ -1,6 +1,7 @@
 // All corners go into a Delaunay triangulation, and then the rings' edges, cut into pieces wherever they meet a corner
 // or each other. A walk over the triangles counts each ring's winding as it steps across pieces, and keeps those that
-// the fill rule covers. Both orders are shuffled, the same way every time, which keeps the expected time near n log n.
+// the fill rule covers. Each edge goes in as its first corner did, in an order that is shuffled the same way every
+// time. That keeps the expected time near n log n.
 
 #include "geom/triangulate.h"
 
@@ -25,7 +26,8 @@ static uint32_t corner_after(const pv_flat_face *face, uint32_t ring, uint32_t c
 
 // ---- Corners
 
-// Random rounds that double in size, each along a Z curve so that walks are short (Amenta, Choi and Rote 2003).
+// Random rounds that double in size, each along a Z curve so that walks are short and stay in the cache
+// (Amenta, Choi and Rote 2003).
 static bool sort_corners(pv_triangulation *result, const pv_flat_face *face, pv_vec2 low, pv_vec2 high)
 {
     double size = fmax(fmax(high.x - low.x, high.y - low.y), 0x1p-300);
@@ -255,9 +257,7 @@ static pv_status add_edges(pv_triangulation *result, const pv_flat_face *face)
         return PV_ERROR_MEMORY;
     }
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t other = pv_random_below(&result->mesh.seed, i + 1);
-        result->pending.items[i] = other < i ? result->pending.items[other] : i;
-        result->pending.items[other] = i;
+        result->pending.items[count - 1 - i] = (uint32_t)result->order.items[i].value;
     }
     result->pending.count = count;
     // Edges that overlap, or cross at one point, multiply the pieces without adding crossings.
