@@ -173,6 +173,14 @@ static bool find_beside(const pv_segment *line, const pv_segment *other, double 
     return beside;
 }
 
+// A quick test that rules out most rims.
+static bool lies_clear(const pv_segment *other, const pv_cut *wall)
+{
+    double heights[2] = {pv_plane_height(&wall->plane, other->ends[0]), pv_plane_height(&wall->plane, other->ends[1])};
+    return ((heights[0] > wall->tolerance) & (heights[1] > wall->tolerance)) |
+           ((heights[0] < -wall->tolerance) & (heights[1] < -wall->tolerance));
+}
+
 // Covers the stretches of a boundary where a smooth surface goes on beyond a crack.
 static bool cover_cracks(pv_pencil *pencil, const pv_edges *edges, const pv_segment *line, edge_survey own, double gap,
                          double crease_cosine)
@@ -180,6 +188,8 @@ static bool cover_cracks(pv_pencil *pencil, const pv_edges *edges, const pv_segm
     const pv_stage *stage = pencil->stage;
     pv_box_node box = pv_box_around(bounds_of(line, gap));
     pv_vec3 run = pv_sub(line->ends[1], line->ends[0]);
+    pv_vec3 across = pv_cross(own.wings[0], run);
+    pv_cut wall = {.plane = {across, pv_dot(across, line->ends[0])}, .tolerance = 2 * gap * pv_length(across)};
     pv_uncover(&pencil->cover);
     for (uint32_t at = 0, rivals = 0; !pv_is_covered(&pencil->cover) && rivals < MOST_RIVALS;) {
         const pv_box_node *leaf = pv_next_overlap(&edges->rim_tree, &box, &at);
@@ -189,7 +199,8 @@ static bool cover_cracks(pv_pencil *pencil, const pv_edges *edges, const pv_segm
         const pv_keyed *side = &edges->sides.items[edges->rims.items[leaf->item]];
         pv_segment other = line_of(&stage->facets, side);
         double range[2];
-        if (side->value / 4 == own.owners.facets[0] || !find_beside(line, &other, gap, range)) {
+        if (side->value / 4 == own.owners.facets[0] || lies_clear(&other, &wall) ||
+            !find_beside(line, &other, gap, range)) {
             rivals += 4 * pv_box_size(leaf) > pv_box_size(&box);
             continue;
         }

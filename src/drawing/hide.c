@@ -128,7 +128,8 @@ static bool hide(pv_pencil *pencil, const pv_vec3 ends[2], pv_owners owners)
         }
         const pv_sheet *sheet = &stage->sheets.items[node->item];
         // Whatever is behind the unseen side of a solid is behind its near side too.
-        if (pv_aversion_of(stage, sheet->layout.facet) != PV_AVERTED && find_hidden(stage, ends, owners, sheet, range)) {
+        if (pv_aversion_of(stage, sheet->layout.facet) != PV_AVERTED &&
+            find_hidden(stage, ends, owners, sheet, range)) {
             done = pv_cover_stretch(cover, range[0], range[1]);
             pencil->last_cover = pv_is_covered(cover) ? sheet : pencil->last_cover;
         }
