@@ -7,13 +7,45 @@ from functools import partial
 from pathlib import Path
 
 import inputs
+import numpy as np
 import polyvis as pv
-from inputs import Model, city, knot, named, saws, sized, soup
+from inputs import Model, city, knot, made_once, named, ply, saws, sized, soup, star
 from mesa import Stage
 from timing import Case, Job
 
 SIZE = (1024, 768)
 SIZES = (100, 5000, 50_000)
+
+
+def comb_outline(corners: int) -> np.ndarray:
+    heights = np.resize([0.1, 1, 1, 0.1], corners)
+    heights[[0, -1]] = 0
+    return np.column_stack([np.arange(corners) // 2 * 2 / corners, heights])[::-1]
+
+
+def extruded(outline: np.ndarray) -> bytes:
+    """A closed solid, whose two caps are one face each."""
+    count = len(outline)
+    walls = ([i, (i + 1) % count, (i + 1) % count + count, i + count] for i in range(count))
+    faces = [range(count - 1, -1, -1), range(count, 2 * count), *walls]
+    rows = [f"v {x:.9g} {y:.9g} {z}" for z in (0, 0.1) for x, y in outline]
+    rows += ["f " + " ".join(str(corner + 1) for corner in face) for face in faces]
+    return "\n".join(rows).encode()
+
+
+@made_once("ply")
+def flat_star(corners: int) -> bytes:
+    return ply(np.column_stack([star(corners, 0.3), np.zeros(corners)]), np.arange(corners)[None])
+
+
+@made_once("obj")
+def thick_saw(corners: int) -> bytes:
+    return extruded(star(corners, 0.9))
+
+
+@made_once("obj")
+def thick_comb(corners: int) -> bytes:
+    return extruded(comb_outline(corners))
 
 
 def race(model: Model) -> Job:
@@ -31,6 +63,7 @@ def to_file(model: Model, output: str, **options: str) -> Job:
     return Job(
         lambda threads: pv.load(path, threads=threads).draw(threads=threads, **options).save(output),
         ["draw", path, "-o", output, *(f"--{name}={value}" for name, value in options.items())],
+        remark=lambda: f"{Path(output).stat().st_size / 1e3:.0f} kB",
     )
 
 
@@ -54,7 +87,11 @@ def cases() -> Iterator[Case]:
     ]:
         yield Case("drawings", f"SVG, {name}", size, partial(to_file, model, "output.svg"))
         yield Case("bsp", f"build and order, {name}", size, partial(tree, model))
-    for name, size, model in sized(city, SIZES):
+    for maker in (flat_star, thick_saw, thick_comb):
+        for name, size, model in sized(maker, (10_000, 100_000)):
+            yield Case("drawings", f"SVG, {name}", size, partial(to_file, model, "output.svg"))
+    for name, size, model in [*sized(city, SIZES), *sized(soup, (8000, 80_000))]:
         lines = partial(to_file, model, "output.pdf", style="lines", hidden="dashed")
         yield Case("drawings", f"dashed lines as PDF, {name}", size, lines)
+    for name, size, model in sized(city, SIZES):
         yield Case("drawings", f"BSP order, {name}", size, partial(to_file, model, "output.svg", order="bsp"))
