@@ -27,6 +27,7 @@ static void accepted(void **state)
         {"a.obj", "v 0 0 0\nv 2,000 0 0\nv 0 1,0 0\nf 1 2 3\n", 1, 1, NULL},
         {"a.obj", OBJ_CORNERS "\xef\xbb\xbf" OBJ_CORNERS "f 4 5 6\n", 1, 1, NULL},
         {"a.obj", OBJ_CORNERS "v nan 0 0\nvn -nan(ind) 1.#QNAN -1,#IND00\nf 1 2 3\n", 1, 1, NULL},
+        {"a.obj", OBJ_CORNERS "v 0 0 -3.40282e+38\nf 1 2 3\nf 1 2 4\n", 2, 1, ":4: a vertex that is not finite hides"},
         {"a.obj", OBJ_CORNERS "v 0 0 1.#INF\nf 1 2 3\nf 1 2 4\n", 2, 1, ":4: a vertex that is not finite hides 1 of"},
         {"a.obj", OBJ_CORNERS "f\nf 1 2\nf 1 2 3\n", 3, 1, ":4: face 0 has fewer than 3 corners"},
         {"a.obj", OBJ_CORNERS "f 1//1 2//-1 3//7\n", 1, 1, "shaded flat"},

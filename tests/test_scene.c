@@ -212,6 +212,9 @@ static void refused_input_leaves_the_builder_as_it_was(void **state)
     indices[2] = 2;
     assert_int_equal(pv_builder_add_mesh(builder, &mesh, &error), PV_ERROR_ARGUMENT);
     assert_non_null(strstr(error.message, "vertices[2] is not finite"));
+    mesh.vertices.data = (const float[]){0, 0, 0, 1, 0, -0x1.fffffep127F, 0, 1, 0};
+    assert_int_equal(pv_builder_add_mesh(builder, &mesh, &error), PV_ERROR_ARGUMENT);
+    assert_non_null(strstr(error.message, "vertices[1] is not finite: 3.4e38 marks missing data"));
     assert_int_equal(pv_builder_add_sphere(builder, &(pv_sphere){.material = 1}, &error), PV_ERROR_ARGUMENT);
     pv_cone cone = {.base_radius = 3, .apex = {0, 0, 4}};
     assert_int_equal(pv_builder_add_cone(builder, &cone, &error), PV_OK);

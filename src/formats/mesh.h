@@ -15,10 +15,11 @@ bool pv_mesh_reserve(const pv_reader *reader, size_t vertices, size_t faces);
 static inline bool pv_mesh_add_vertex(pv_reader *reader, const char *place, pv_vec3 vertex)
 {
     pv_builder *builder = reader->builder;
-    bool finite = pv_vec3_is_finite(vertex);
-    return pv_allocated(reader,
-                        (finite || PV_PUSH(reader->bad_vertices, (pv_bad_vertex){builder->vertices.count, place})) &&
-                            PV_PUSH(builder->vertices, vertex));
+    if (pv_vertex_is_finite(vertex)) {
+        return pv_allocated(reader, PV_PUSH(builder->vertices, vertex));
+    }
+    return pv_allocated(reader, PV_PUSH(reader->bad_vertices, (pv_bad_vertex){builder->vertices.count, place}) &&
+                                    PV_PUSH(builder->vertices, pv_vec3_make(NAN, NAN, NAN)));
 }
 
 static inline bool pv_mesh_add_corner(const pv_reader *reader, size_t vertex)

@@ -103,3 +103,19 @@ static inline bool pv_has_direction(pv_float4 normal)
 {
     return normal.at[0] != 0 || normal.at[1] != 0 || normal.at[2] != 0;
 }
+
+// Float32's largest number, to any count of digits, marks missing heights in terrain. It counts as infinite, since
+// beside it all other depths would tie.
+static inline bool pv_vertex_is_finite(pv_vec3 vertex)
+{
+    const double least = 3.4e38 * (1 - 0x1p-23);
+    const double most = 3.403e38;
+    if (pv_sum_norm(vertex) < least) {
+        return true;
+    }
+    bool finite = pv_vec3_is_finite(vertex);
+    for (int axis = 0; axis < 3; axis++) {
+        finite &= fabs(vertex.at[axis]) < least || fabs(vertex.at[axis]) > most;
+    }
+    return finite;
+}

@@ -26,8 +26,10 @@ static pv_status check_reals(const pv_reals *reals, size_t rows, size_t columns,
                        reals->stride, packed);
     }
     for (size_t row = 0; row < rows; row++) {
-        if (!pv_vec3_is_finite(columns == 3 ? read_row(reals, row) : pv_reals_row(reals, row, 2))) {
-            return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s[%zu] is not finite", name, row);
+        pv_vec3 numbers = columns == 3 ? read_row(reals, row) : pv_reals_row(reals, row, 2);
+        if (!pv_vertex_is_finite(numbers)) {
+            return pv_fail(error, PV_ERROR_ARGUMENT, "mesh.%s[%zu] is not finite%s", name, row,
+                           pv_vec3_is_finite(numbers) ? ": 3.4e38 marks missing data" : "");
         }
     }
     return PV_OK;
