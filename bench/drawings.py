@@ -63,7 +63,6 @@ def to_file(model: Model, output: str, **options: str) -> Job:
     return Job(
         lambda threads: pv.load(path, threads=threads).draw(threads=threads, **options).save(output),
         ["draw", path, "-o", output, *(f"--{name}={value}" for name, value in options.items())],
-        remark=lambda: f"{Path(output).stat().st_size / 1e3:.0f} kB",
     )
 
 
