@@ -116,6 +116,7 @@ def other_races() -> dict[str, list[object]]:
     races = {
         "embree: small and n-gons": [rays, "--side=256", *small],
         "embree: batches of 4": [rays, "--side=256", "--batch=4", "--sets=bounce,sky,random,random-any", *usual],
+        "embree: ten million": [rays, "terrain:10000000"],
         "embree: odd": [rays, "--side=256", "--sets=every", *made_up, *inputs.real("city/delft.*")],
         "embree: avx2": ["env", "POLYVIS_ISA=avx2", rays, "--side=512", *(inputs.real_meshes() or usual)],
     }
