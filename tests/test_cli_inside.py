@@ -164,6 +164,8 @@ class InsideTest(TableCommandTest):
             self.assert_refused(INSIDE, packed[:-1], "the gzip data is cut short")
             self.assert_refused(INSIDE, packed[:-8] + bytes(8), "the gzip data is damaged")
         self.assert_refused(INSIDE, gzip.compress(b"x,y\n") + gzip.compress(b" " * 2**20 + b"\n") * 130, "100 times")
+        self.assertEqual(self.run_line(INSIDE, gzip.compress(b"1,1\n" * 2**18) * 130, status=1), b"")  # before any row
+        self.assertIn("100 times", self.messages)
 
     def test_npy(self):
         np.save(self.folder / "points.npy", np.array([[0.1, 0.5], [5, 1]], np.float32))

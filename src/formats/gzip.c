@@ -73,6 +73,26 @@ pv_status pv_inflate(pv_inflater *inflater, pv_inflate_step *step, const char *n
     return inflate_member(inflater, step, name, error);
 }
 
+pv_status pv_gzip_screen(const char *bytes, size_t size, const char *name, pv_error *error)
+{
+    const size_t enough = ((size_t)FREE_MIB << 20) / MAX_RATIO + STEP;
+    pv_inflater *inflater = pv_inflater_create();
+    char *scratch = malloc(STEP);
+    pv_status status = inflater && scratch ? PV_OK : PV_ERROR_MEMORY;
+    pv_error found;
+    pv_inflate_step step = {.from = bytes, .from_end = bytes + (size < enough ? size : enough)};
+    while (status == PV_OK && step.from < step.from_end) {
+        step.to = scratch;
+        step.to_end = scratch + STEP;
+        status = pv_inflate(inflater, &step, name, &found);
+    }
+    free(inflater);
+    free(scratch);
+    return status == PV_ERROR_MEMORY  ? pv_fail_memory(error)
+           : status == PV_ERROR_LIMIT ? pv_fail(error, status, "%s", found.message)
+                                      : PV_OK;
+}
+
 static pv_status unpack_all(pv_inflater *inflater, const pv_bytes *packed, const char *name, pv_bytes *unpacked,
                             pv_error *error)
 {

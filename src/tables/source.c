@@ -25,6 +25,10 @@ static pv_status start_buffer(pv_source *source, pv_error *error)
 // From here on it is like a pipe, which the file feeds.
 static pv_status start_unpacking(pv_source *source, pv_error *error)
 {
+    pv_status status = pv_gzip_screen(source->at, (size_t)(source->end - source->at), source->name, error);
+    if (status != PV_OK) {
+        return status;
+    }
     pv_source *packed = malloc(sizeof *packed);
     if (!packed) {
         return pv_fail_memory(error);
