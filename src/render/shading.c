@@ -112,8 +112,7 @@ double pv_smooth_bulge(const pv_scene *scene, uint32_t primitive, pv_vec3 point,
                                   : scene->polygon_normals + (corners - scene->polygon_corners);
     double bulge = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const float *given = scene->normals[normals[i]].at;
-        pv_vec3 normal = pv_vec3_make(given[0], given[1], given[2]);
+        pv_vec3 normal = pv_vec3_of_floats(scene->normals[normals[i]]);
         double height = pv_dot(pv_sub(scene->vertices[corners[i]], point), normal);
         bulge = fmax(bulge, pv_dot(normal, up) < 0 ? -height : height);
     }

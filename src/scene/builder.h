@@ -94,11 +94,6 @@ static inline pv_float4 pv_shading_normal(pv_vec3 vector)
     return pv_vec3_is_finite(unit) ? (pv_float4){{(float)unit.x, (float)unit.y, (float)unit.z, 0}} : (pv_float4){{0}};
 }
 
-static inline pv_vec3 pv_vec3_of_floats(pv_float4 floats)
-{
-    return pv_vec3_make(floats.at[0], floats.at[1], floats.at[2]);
-}
-
 static inline bool pv_has_direction(pv_float4 normal)
 {
     return normal.at[0] != 0 || normal.at[1] != 0 || normal.at[2] != 0;

@@ -48,6 +48,11 @@ typedef struct {
     float at[4];
 } pv_float4;
 
+static inline pv_vec3 pv_vec3_of_floats(pv_float4 floats)
+{
+    return pv_vec3_make(floats.at[0], floats.at[1], floats.at[2]);
+}
+
 // A file's own camera. NFF's `angle` runs between the centres of the outermost pixels, at any image size.
 typedef struct {
     bool given;
