@@ -1,53 +1,6 @@
-// The scan line against the ray tracer, against OpenCV's formula, and against itself however the work is cut.
+// What the scan line sees, against the ray tracer and against itself however the work is cut.
 
-#include "images.h"
-
-enum { WIDTH = 150, HEIGHT = 90 };
-
-static const pv_render_options SCAN = {.method = PV_METHOD_SCANLINE, .outputs = EVERYTHING};
-
-// Faces that pierce each other everywhere: triangles of all sizes, and tangled polygons with tangled holes.
-static pv_builder *jumble(uint64_t *seed, pv_vec3 center)
-{
-    shape mesh = {0};
-    for (int i = 0; i < 400; i++) {
-        pv_vec3 at = pv_add(center, random_point(seed, 1));
-        double size = i % 20 ? random_between(seed, 0.002, 0.2) : 1;
-        pv_vec3 corners[3];
-        for (int corner = 0; corner < 3; corner++) {
-            corners[corner] = pv_add(at, random_point(seed, size));
-        }
-        add_ring(&mesh, corners, 3, false);
-    }
-    for (int i = 0; i < 12; i++) {
-        frame plane = random_frame(seed, 0.8);
-        for (int ring = 0; ring <= i % 3; ring++) {
-            pv_vec3 corners[40];
-            int count = ring ? 5 : 5 + 3 * i;
-            for (int corner = 0; corner < count; corner++) {
-                pv_vec3 flat = random_point(seed, 1);
-                corners[corner] = pv_add(center, place(&plane, pv_vec3_make(flat.x, flat.y, 0)));
-            }
-            add_ring(&mesh, corners, count, ring > 0);
-        }
-    }
-    pv_builder *builder = builder_of(&mesh);
-    shape_free(&mesh);
-    for (int i = 0; i < 4; i++) {
-        pv_vec3 a = pv_add(center, random_point(seed, 1));
-        pv_vec3 b = pv_add(center, random_point(seed, 1));
-        pv_sphere sphere = {.center = {a.x, a.y, a.z}, .radius = 0.2};
-        pv_cone cone = {.base = {a.x, a.y, a.z}, .apex = {b.x, b.y, b.z}, .base_radius = 0.1, .apex_radius = 0.05 * i};
-        assert_int_equal(pv_builder_add_sphere(builder, &sphere, NULL), PV_OK);
-        assert_int_equal(pv_builder_add_cone(builder, &cone, NULL), PV_OK);
-    }
-    return builder;
-}
-
-static pv_scene *plain_jumble(uint64_t seed)
-{
-    return commit(jumble(&seed, (pv_vec3){0}), PV_FILL_EVENODD);
-}
+#include "jumbles.h"
 
 static void maps_equal_the_tracers_from_any_camera(void **state)
 {
@@ -76,35 +29,6 @@ static void maps_equal_the_tracers_from_any_camera(void **state)
     }
 }
 
-static void colours_are_the_tracers_without_shadows(void **state)
-{
-    (void)state;
-    pv_scene *scenes[] = {plain_jumble(2), pv_scene_load("examples/demo.nff", NULL, NULL)};
-    for (int trial = 0; trial < 8; trial++) {
-        pv_scene *scene = scenes[trial % 2];
-        pv_camera camera = camera_of(scene, (pv_view){.width = 2 * WIDTH, .height = 2 * HEIGHT});
-        int grid = 1 + trial / 2;
-        pv_render_options options = {.method = PV_METHOD_RAY,
-                                     .samples = grid * grid,
-                                     .shadows = PV_SHADOWS_OFF,
-                                     .max_depth = 1,
-                                     .background = trial % 3 ? PV_BACKGROUND_AUTO : PV_BACKGROUND_TRANSPARENT};
-        image traced = render(scene, &camera, options);
-        options.method = PV_METHOD_SCANLINE;
-        image scanned = render(scene, &camera, options);
-        // Shading a fragment once differs from shading its samples only where the light changes fast.
-        size_t unlike = 0;
-        for (size_t i = 0; i < 4 * traced.count; i++) {
-            unlike += abs(traced.all.color[i] - scanned.all.color[i]) > (grid == 1 ? 1 : 3);
-        }
-        assert_in_range(unlike, 0, grid == 1 ? 24 : traced.count / 50);
-        image_free(&traced);
-        image_free(&scanned);
-    }
-    pv_scene_destroy(scenes[0]);
-    pv_scene_destroy(scenes[1]);
-}
-
 static void assert_part_of(const image *part, const image *whole, pv_rectangle region, bool colors)
 {
     for (int32_t row = 0; row < region.height; row++) {
@@ -115,100 +39,6 @@ static void assert_part_of(const image *part, const image *whole, pv_rectangle r
         assert_memory_equal(part->all.depth + from, whole->all.depth + to, 4 * count);
         assert_memory_equal(part->all.normal + 3 * from, whole->all.normal + 3 * to, 12 * count);
         assert_memory_equal(part->all.face + from, whole->all.face + to, 4 * count);
-    }
-}
-
-// Large flat faces under the default lamps, with highlights from none to sharp, and one face brighter than white.
-// With an odd seed they have normals or colours at their corners, which some faces' corners share.
-static pv_scene *flat_jumble(uint64_t seed)
-{
-    static const float exponents[] = {0, 1, 2, 12, 28, 90, 400, 5000};
-    bool has_extras = seed % 2;
-    pv_builder *builder = pv_builder_create(NULL);
-    for (int i = 0; i < 24; i++) {
-        float gray = i == 0 ? 3 : (float)random_between(&seed, 0, i % 3 ? 0.8 : 0.02);
-        float gloss = i % 5 ? 0.9F : 0;
-        pv_material material = {{gray, gray / 2, gray}, {gloss, gloss, gloss}, .shininess = exponents[i % 8]};
-        pv_vec3 corners[3] = {random_point(&seed, 1), random_point(&seed, 1), random_point(&seed, 1)};
-        pv_mesh mesh = {.vertices.data = corners,
-                        .vertex_count = 3,
-                        .indices = (int32_t[]){0, 1, 2},
-                        .index_count = 3,
-                        .face_count = 1};
-        pv_vec3 extras[3] = {pv_add(random_point(&seed, 0.4), pv_vec3_make(0.5, 0.5, 0.5))};
-        extras[1] = extras[0];
-        extras[2] = i % 3 ? extras[0] : pv_vec3_make(1, 0, 0.2);
-        *(i % 2 ? &mesh.vertex_normals : &mesh.vertex_colors) = (pv_reals){.data = has_extras ? extras : NULL};
-        assert_int_equal(pv_builder_add_material(builder, &material, &mesh.material, NULL), PV_OK);
-        assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
-    }
-    return commit(builder, PV_FILL_EVENODD);
-}
-
-static void flat_faces_are_within_one_step_of_the_tracers(void **state)
-{
-    (void)state;
-    uint64_t seed = 5;
-    for (int trial = 0; trial < 12; trial++) {
-        pv_scene *scene = flat_jumble(trial);
-        pv_view view = looking(random_point(&seed, 2), (pv_vec3){0}, 40, 400 + 30 * trial, 380 + 40 * trial);
-        pv_camera camera = camera_of(scene, view);
-        pv_render_options options = {.method = PV_METHOD_RAY,
-                                     .outputs = EVERYTHING,
-                                     .samples = 1,
-                                     .shadows = PV_SHADOWS_OFF,
-                                     .background = trial % 2 ? PV_BACKGROUND_AUTO : PV_BACKGROUND_TRANSPARENT};
-        image traced = render(scene, &camera, options);
-        options.method = PV_METHOD_SCANLINE;
-        image scanned = render(scene, &camera, options);
-        size_t compared = 0;
-        for (size_t i = 0; i < 4 * traced.count; i++) {
-            if (traced.all.face[i / 4] == scanned.all.face[i / 4]) {
-                assert_in_range(abs(traced.all.color[i] - scanned.all.color[i]), 0, 1);
-                compared += traced.all.face[i / 4] >= 0;
-            }
-        }
-        assert_true(compared > traced.count);
-        image_free(&traced);
-        image_free(&scanned);
-        pv_scene_destroy(scene);
-    }
-}
-
-// The view sweeps from the highlight's peak to beyond its foot, in pixels that are just small enough for patches.
-static void bright_highlights_are_within_one_step_of_the_tracers(void **state)
-{
-    (void)state;
-    static const float exponents[] = {2, 3, 100};
-    static const float strengths[] = {1, 3, 10, 100};
-    for (int trial = 0; trial < 12; trial++) {
-        pv_builder *builder = pv_builder_create(NULL);
-        pv_material material = {.specular = {1, 1, 1}, .shininess = exponents[trial % 3]};
-        pv_mesh mesh = {.vertices.data = (double[]){-99, -99, 0, 99, -99, 0, 0, 99, 0},
-                        .vertex_count = 3,
-                        .indices = (int32_t[]){0, 1, 2},
-                        .index_count = 3,
-                        .face_count = 1};
-        float strength = strengths[trial / 3];
-        pv_light light = {PV_LIGHT_DIRECTIONAL, {0, 1, 1}, {strength, strength, strength}};
-        assert_int_equal(pv_builder_add_material(builder, &material, &mesh.material, NULL), PV_OK);
-        assert_int_equal(pv_builder_add_mesh(builder, &mesh, NULL), PV_OK);
-        assert_int_equal(pv_builder_add_light(builder, &light, NULL), PV_OK);
-        pv_scene *scene = commit(builder, PV_FILL_EVENODD);
-        for (int step = -4; step <= 6; step++) {
-            pv_view view = looking(pv_vec3_make(0, 0.25 * step, 1), (pv_vec3){0}, 15, 16, trial % 3 < 2 ? 104 : 256);
-            pv_camera camera = camera_of(scene, view);
-            pv_render_options options = {.method = PV_METHOD_RAY, .samples = 1, .shadows = PV_SHADOWS_OFF};
-            image traced = render(scene, &camera, options);
-            options.method = PV_METHOD_SCANLINE;
-            image scanned = render(scene, &camera, options);
-            for (size_t i = 0; i < 4 * traced.count; i++) {
-                assert_in_range(abs(traced.all.color[i] - scanned.all.color[i]), 0, 1);
-            }
-            image_free(&traced);
-            image_free(&scanned);
-        }
-        pv_scene_destroy(scene);
     }
 }
 
@@ -427,65 +257,6 @@ static void a_cone_shows_from_along_its_axis(void **state)
     }
 }
 
-static void a_white_face_shows_against_the_white_background(void **state)
-{
-    (void)state;
-    pv_builder *builder = pv_builder_create(NULL);
-    pv_sphere ball = {.radius = 1};
-    assert_int_equal(pv_builder_add_material(builder, &(pv_material){.diffuse = {1, 1, 1}}, &ball.material, NULL),
-                     PV_OK);
-    assert_int_equal(pv_builder_add_sphere(builder, &ball, NULL), PV_OK);
-    pv_scene *scene = commit(builder, PV_FILL_EVENODD);
-    pv_camera camera = camera_of(scene, (pv_view){.width = 64, .height = 64});
-    image picture = render(scene, &camera, (pv_render_options){.samples = 1, .outputs = EVERYTHING});
-    int brightest = 0;
-    for (size_t i = 0; i < 4 * picture.count; i++) {
-        if (i % 4 < 3 && picture.all.face[i / 4] >= 0 && picture.all.color[i] > brightest) {
-            brightest = picture.all.color[i];
-        }
-    }
-    assert_in_range(brightest, 230, 243);
-    image_free(&picture);
-    pv_scene_destroy(scene);
-}
-
-static void a_point_lands_where_opencv_projects_it(void **state)
-{
-    (void)state;
-    uint64_t seed = 7;
-    const double intrinsics[9] = {170, 0, 41.3, 0, 115, 60.8, 0, 0, 1};
-    for (int trial = 0; trial < 100; trial++) {
-        frame pose = random_frame(&seed, 1);
-        double world_to_camera[12];
-        for (size_t row = 0; row < 3; row++) {
-            memcpy(world_to_camera + 4 * row, pose.axes[row].at, sizeof(pv_vec3));
-            world_to_camera[4 * row + 3] = -pv_dot(pose.axes[row], pose.origin);
-        }
-        // A triangle a fiftieth of a pixel across, round the point that u = fx x / z + cx puts on a pixel's centre.
-        int32_t u = random_below(&seed, WIDTH);
-        int32_t v = random_below(&seed, HEIGHT);
-        double z = random_between(&seed, 1, 9);
-        pv_vec3 corners[3];
-        for (int i = 0; i < 3; i++) {
-            pv_vec3 aside = pv_scale(on_circle(i / 3.0), 0.01);
-            corners[i] = place(&pose, pv_vec3_make((u + aside.x - 41.3) * z / 170, (v + aside.y - 60.8) * z / 115, z));
-        }
-        shape mesh = {0};
-        add_ring(&mesh, corners, 3, false);
-        pv_scene *scene = scene_of(&mesh);
-        pv_camera camera;
-        assert_int_equal(pv_camera_from_opencv(&camera, intrinsics, world_to_camera, WIDTH, HEIGHT, NULL), PV_OK);
-        image picture = render(scene, &camera, SCAN);
-        for (int32_t i = 0; i < WIDTH * HEIGHT; i++) {
-            assert_true((picture.all.face[i] == 0) == (i == v * WIDTH + u));
-        }
-        assert_near(picture.all.depth[v * WIDTH + u], z, 2e-6);
-        image_free(&picture);
-        pv_scene_destroy(scene);
-        shape_free(&mesh);
-    }
-}
-
 typedef PV_ARRAY(pv_pixel_span) span_list;
 
 static bool keep_spans(void *context, const pv_pixel_span *spans, size_t count)
@@ -528,34 +299,6 @@ static void two_triangles_give_the_textbook_spans(void **state)
     shape_free(&mesh);
 }
 
-static void level_edges_get_as_many_shades_as_upright_ones(void **state)
-{
-    (void)state;
-    for (int upright = 0; upright < 2; upright++) {
-        shape mesh = {0};
-        pv_vec3 corners[3] = {{{-1, 2, 1}}, {{200, 4, 1}}, {{100, -200, 1}}};
-        for (int i = 0; upright && i < 3; i++) {
-            corners[i] = pv_vec3_make(corners[i].y, corners[i].x, 1);
-        }
-        add_ring(&mesh, corners, 3, false);
-        pv_scene *scene = scene_of(&mesh);
-        pv_camera camera = {PV_ORTHOGRAPHIC, 190, 190, .right[0] = 1, .down[1] = 1, .forward[2] = 1, .fx = 1, .fy = 1};
-        image picture =
-            render(scene, &camera, (pv_render_options){.samples = 16, .background = PV_BACKGROUND_TRANSPARENT});
-        bool seen[256] = {false};
-        int shades = 0;
-        for (size_t along = 10; along < 180; along++) {
-            uint8_t alpha = picture.all.color[4 * (upright ? along * 190 + 3 : (size_t)3 * 190 + along) + 3];
-            shades += !seen[alpha];
-            seen[alpha] = true;
-        }
-        assert_int_equal(shades, 17);
-        image_free(&picture);
-        pv_scene_destroy(scene);
-        shape_free(&mesh);
-    }
-}
-
 static void extreme_cameras_and_empty_scenes_draw_something_sane(void **state)
 {
     (void)state;
@@ -587,68 +330,10 @@ static void extreme_cameras_and_empty_scenes_draw_something_sane(void **state)
     pv_scene_destroy(scenes[1]);
 }
 
-static pv_render_stats stats_of(const pv_scene *scene, pv_render_options options)
-{
-    pv_camera camera = camera_of(scene, (pv_view){.width = 8, .height = 8});
-    image picture = render(scene, &camera, options);
-    image_free(&picture);
-    return picture.stats;
-}
-
-static void auto_takes_rays_only_when_they_are_called_for(void **state)
-{
-    (void)state;
-    uint64_t seed = 8;
-    pv_builder *builder = jumble(&seed, (pv_vec3){0});
-    int32_t unused = 0;
-    assert_int_equal(pv_builder_add_material(builder, &(pv_material){.transmit = {1, 1, 1}}, &unused, NULL), PV_OK);
-    pv_scene *plain = commit(builder, PV_FILL_EVENODD);
-    assert_int_equal(stats_of(plain, (pv_render_options){0}).method, PV_METHOD_SCANLINE);
-    assert_int_equal(stats_of(plain, SCAN).omitted, 0);
-    assert_int_equal(stats_of(plain, (pv_render_options){.shadows = PV_SHADOWS_ON}).method, PV_METHOD_RAY);
-    assert_int_equal(stats_of(plain, (pv_render_options){.accel = PV_ACCEL_NONE}).method, PV_METHOD_RAY);
-    pv_scene *demo = pv_scene_load("examples/demo.nff", NULL, NULL);
-    assert_int_equal(stats_of(demo, (pv_render_options){.shadows = PV_SHADOWS_OFF}).method, PV_METHOD_RAY);
-    assert_int_equal(stats_of(demo, (pv_render_options){.outputs = ALL_MAPS}).method, PV_METHOD_SCANLINE);
-    assert_int_equal(stats_of(demo, SCAN).omitted, PV_OMITTED_SHADOWS | PV_OMITTED_MIRRORS | PV_OMITTED_GLASS);
-    pv_scene_destroy(plain);
-    pv_scene_destroy(demo);
-}
-
-static void a_turntable_keeps_the_model_in_every_frame(void **state)
-{
-    (void)state;
-    enum { FRAMES = 8 };
-    shape mesh = {0};
-    add_box(&mesh, pv_vec3_make(10, 20, 30), pv_vec3_make(1, 2, 9));
-    pv_scene *scene = scene_of(&mesh);
-    for (int parallel = 0; parallel < 2; parallel++) {
-        pv_view view = {.width = 60, .height = 60, .has_angles = true, .projection = (pv_projection)parallel};
-        pv_camera cameras[FRAMES];
-        assert_int_equal(pv_turntable(cameras, FRAMES, scene, &view, NULL), PV_OK);
-        for (int i = 0; i < FRAMES; i++) {
-            assert_near(cameras[i].forward[0], -sin(2 * M_PI * i / FRAMES), 1e-12);
-            assert_near(cameras[i].forward[2], -cos(2 * M_PI * i / FRAMES), 1e-12);
-            image picture = render(scene, &cameras[i], SCAN);
-            assert_true(picture.all.face[30 * 60 + 30] >= 0);
-            for (size_t k = 0; k < 60; k++) {
-                const int32_t *face = picture.all.face;
-                assert_true(face[k] < 0 && face[60 * k] < 0 && face[60 * k + 59] < 0 && face[(size_t)59 * 60 + k] < 0);
-            }
-            image_free(&picture);
-        }
-    }
-    pv_scene_destroy(scene);
-    shape_free(&mesh);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(maps_equal_the_tracers_from_any_camera),
-        cmocka_unit_test(colours_are_the_tracers_without_shadows),
-        cmocka_unit_test(flat_faces_are_within_one_step_of_the_tracers),
-        cmocka_unit_test(bright_highlights_are_within_one_step_of_the_tracers),
         cmocka_unit_test(pixels_do_not_depend_on_region_threads_or_kernels),
         cmocka_unit_test(a_region_of_the_largest_picture_shows_what_rays_do),
         cmocka_unit_test(a_closed_surface_has_no_crack),
@@ -656,13 +341,8 @@ int main(void)
         cmocka_unit_test(samples_on_edges_go_to_the_tracers_face),
         cmocka_unit_test(a_crowd_of_spheres_loses_none_that_shows),
         cmocka_unit_test(a_cone_shows_from_along_its_axis),
-        cmocka_unit_test(a_white_face_shows_against_the_white_background),
-        cmocka_unit_test(a_point_lands_where_opencv_projects_it),
         cmocka_unit_test(two_triangles_give_the_textbook_spans),
-        cmocka_unit_test(level_edges_get_as_many_shades_as_upright_ones),
         cmocka_unit_test(extreme_cameras_and_empty_scenes_draw_something_sane),
-        cmocka_unit_test(auto_takes_rays_only_when_they_are_called_for),
-        cmocka_unit_test(a_turntable_keeps_the_model_in_every_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
